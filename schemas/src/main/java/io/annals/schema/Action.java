@@ -1,0 +1,11 @@
+package io.annals.schema;
+
+/** What a record of the history topic does to its version's row. It lets a writer skip work, never correctness. */
+public enum Action {
+    /** The row is new. */
+    OPEN,
+    /** The row is as it was opened, but for its end. */
+    CLOSE,
+    /** Any of the row's values may differ from those sent before. */
+    REVISE
+}

@@ -1,0 +1,16 @@
+package io.annals.schema;
+
+import static java.util.Objects.requireNonNull;
+
+/** A record that can never be applied. The message gives the cause and, where there is one, the remedy. */
+public final class BadRecord extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    public BadRecord(String reason) {
+        super(reason, null, false, false);
+    }
+
+    public String reason() {
+        return requireNonNull(getMessage());
+    }
+}

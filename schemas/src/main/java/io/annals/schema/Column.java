@@ -1,0 +1,3 @@
+package io.annals.schema;
+
+public record Column(String name, ColumnType type) {}

@@ -1,0 +1,44 @@
+package io.annals.schema;
+
+import java.util.Locale;
+
+/** The columns that a history adds to the source's, in the table's order. */
+public enum MetaColumn {
+    VERSION_ID(ColumnType.of(Kind.TEXT)),
+    VALID_FROM(ColumnType.of(Kind.TIMESTAMPTZ)),
+    VALID_TO(ColumnType.of(Kind.TIMESTAMPTZ)),
+    VERSION_SEQ(ColumnType.of(Kind.INTEGER)),
+    IS_CURRENT(ColumnType.of(Kind.BOOLEAN)),
+    IS_DELETED(ColumnType.of(Kind.BOOLEAN)),
+    OPERATION(ColumnType.of(Kind.TEXT)),
+    COMMITTED_AT(ColumnType.of(Kind.TIMESTAMPTZ)),
+    SOURCE_POSITION(ColumnType.of(Kind.TEXT)),
+    KAFKA_PARTITION(ColumnType.of(Kind.INTEGER)),
+    KAFKA_OFFSET(ColumnType.of(Kind.BIGINT)),
+    CHANGED_COLUMNS(ColumnType.of(Kind.TEXT).asArray()),
+    UNKNOWN_COLUMNS(ColumnType.of(Kind.TEXT).asArray()),
+    SOURCE_TX_ID(ColumnType.of(Kind.TEXT)),
+    /** In the table only. */
+    LOADED_AT(ColumnType.of(Kind.TIMESTAMPTZ));
+
+    @SuppressWarnings("ImmutableEnumChecker") // A record of an enum and primitives.
+    private final ColumnType type;
+
+    MetaColumn(ColumnType type) {
+        this.type = type;
+    }
+
+    /** The column's default name, and its role in the topic's schema. */
+    public String role() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    public ColumnType type() {
+        return type;
+    }
+
+    /** Whether only {@code extra_columns} adds it. */
+    public boolean isExtra() {
+        return this == CHANGED_COLUMNS || this == UNKNOWN_COLUMNS || this == SOURCE_TX_ID;
+    }
+}

@@ -1,0 +1,99 @@
+package io.annals.schema;
+
+import static java.util.stream.Collectors.toMap;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Lays versions out as table rows. For one thread. */
+public final class TableFormat {
+    private static final Set<String> RESERVED = Stream.concat(
+                    Arrays.stream(MetaColumn.values()).map(MetaColumn::role),
+                    Stream.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"))
+            .collect(Collectors.toUnmodifiableSet());
+
+    private final @Nullable Instant validToCurrent;
+    private final List<MetaColumn> meta;
+    private final Map<Layout, TableLayout> layouts = new HashMap<>();
+
+    public TableFormat(@Nullable Instant validToCurrent, Set<MetaColumn> extras) {
+        this.validToCurrent = validToCurrent;
+        this.meta = Arrays.stream(MetaColumn.values())
+                .filter(column -> column != MetaColumn.LOADED_AT && (!column.isExtra() || extras.contains(column)))
+                .toList();
+    }
+
+    /** A source column's name in the table. */
+    public static String tableName(String column, Layout among) {
+        String name = column;
+        while (RESERVED.contains(name) || (!name.equals(column) && among.indexOf(name) >= 0)) {
+            name = "source_" + name;
+        }
+        return Names.fit(name, "");
+    }
+
+    /** The place of the column that a setting names, by its own name or its name in the table; else -1. */
+    public static int find(String wanted, Layout source) {
+        return Names.match(wanted, source.names())
+                .map(source::indexOf)
+                .orElseGet(() -> tableNames(source.names(), source).indexOf(wanted));
+    }
+
+    public TableRow row(Version version) {
+        Row source = version.row();
+        TableLayout table = layouts.computeIfAbsent(source.layout(), this::layOut);
+        @Nullable Object[] values = source.copyOfValues(source.size() + meta.size());
+        for (int i = 0; i < meta.size(); i++) {
+            values[source.size() + i] = value(meta.get(i), version);
+        }
+        return new TableRow(table, new Row(table.layout(), values));
+    }
+
+    private TableLayout layOut(Layout source) {
+        List<Column> columns = new ArrayList<>();
+        source.columns().forEach(column -> columns.add(new Column(tableName(column.name(), source), column.type())));
+        meta.forEach(column -> columns.add(new Column(column.role(), column.type())));
+        return new TableLayout(
+                new Layout(columns, tableNames(source.key(), source)),
+                meta.stream().collect(toMap(column -> column, MetaColumn::role)),
+                validToCurrent);
+    }
+
+    private static List<String> tableNames(List<String> columns, Layout among) {
+        return columns.stream().map(column -> tableName(column, among)).toList();
+    }
+
+    private @Nullable Object value(MetaColumn column, Version version) {
+        Origin origin = version.origin();
+        return switch (column) {
+            case VERSION_ID -> version.id();
+            case VALID_FROM -> version.validFrom();
+            case VALID_TO -> version.validTo() == null ? validToCurrent : version.validTo();
+            case VERSION_SEQ -> (long) version.seq();
+            case IS_CURRENT -> version.validTo() == null && !version.isTombstone();
+            case IS_DELETED -> version.isTombstone();
+            case OPERATION -> version.operation().code();
+            case COMMITTED_AT -> origin.time();
+            case SOURCE_POSITION -> origin.position();
+            case KAFKA_PARTITION ->
+                origin.partition() == null ? null : (Object) origin.partition().longValue();
+            case KAFKA_OFFSET -> origin.offset();
+            case CHANGED_COLUMNS ->
+                version.changedColumns() == null
+                        ? null
+                        : tableNames(version.changedColumns(), version.row().layout());
+            case UNKNOWN_COLUMNS ->
+                tableNames(version.unknownColumns(), version.row().layout());
+            case SOURCE_TX_ID -> origin.transaction();
+            case LOADED_AT -> null;
+        };
+    }
+}

@@ -1,0 +1,44 @@
+package io.annals.schema;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The columns of a whole history row under their PostgreSQL names: the source's, then the meta columns.
+ *
+ * @param meta each meta column's name
+ * @param validToCurrent what open rows hold in place of a NULL valid_to
+ */
+public record TableLayout(
+        Layout layout,
+        Map<MetaColumn, String> meta,
+        @Nullable Instant validToCurrent) {
+    public String name(MetaColumn column) {
+        return meta.getOrDefault(column, column.role());
+    }
+
+    @Override
+    public int hashCode() {
+        return layout.hashCode();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof TableLayout that
+                        && layout.equals(that.layout)
+                        && meta.equals(that.meta)
+                        && Objects.equals(validToCurrent, that.validToCurrent));
+    }
+
+    /** The columns that identify a version. */
+    public List<String> identity() {
+        return Stream.concat(
+                        layout.key().stream(), Stream.of(name(MetaColumn.VALID_FROM), name(MetaColumn.VERSION_SEQ)))
+                .toList();
+    }
+}

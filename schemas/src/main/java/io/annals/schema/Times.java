@@ -1,0 +1,177 @@
+package io.annals.schema;
+
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Times at PostgreSQL's resolution, a microsecond: to and from numbers and ISO 8601. */
+public final class Times {
+    public static final long MICROS_PER_DAY = 86_400_000_000L;
+    private static final long MICROS_PER_SECOND = 1_000_000;
+    /** 4714-11-24 BC, the first day that PostgreSQL has. */
+    private static final long FIRST_DAY = -2_440_588;
+
+    private static final long LAST_DAY = 2_145_042_905;
+    private static final long LAST_SECOND = Long.MAX_VALUE / MICROS_PER_SECOND - 1;
+    private static final int SECONDS_END = "2026-01-01T00:00:00".length();
+
+    private Times() {}
+
+    public static Instant ofMicros(long micros) {
+        return Instant.ofEpochSecond(
+                Math.floorDiv(micros, MICROS_PER_SECOND), Math.floorMod(micros, MICROS_PER_SECOND) * 1000);
+    }
+
+    public static long micros(Instant finite) {
+        return finite.getEpochSecond() * MICROS_PER_SECOND + finite.getNano() / 1000;
+    }
+
+    public static long micros(LocalTime time) {
+        return time.equals(LocalTime.MAX) ? MICROS_PER_DAY : time.toNanoOfDay() / 1000;
+    }
+
+    public static LocalTime timeOfMicros(long micros) {
+        return micros == MICROS_PER_DAY ? LocalTime.MAX : LocalTime.ofNanoOfDay(Math.multiplyExact(micros, 1000));
+    }
+
+    /** 1 for infinity, -1 for -infinity, 0 for any other value. */
+    public static int infinity(Object value) {
+        if (value.equals(Instant.MAX) || value.equals(LocalDateTime.MAX) || value.equals(LocalDate.MAX)) {
+            return 1;
+        }
+        return value.equals(Instant.MIN) || value.equals(LocalDateTime.MIN) || value.equals(LocalDate.MIN) ? -1 : 0;
+    }
+
+    /** The instant of a date, timestamp or timestamptz; the zone is that of the first two. */
+    public static Instant instant(Object moment, ZoneId zone) {
+        int infinity = infinity(moment);
+        if (infinity != 0) {
+            return infinity > 0 ? Instant.MAX : Instant.MIN;
+        }
+        if (moment instanceof LocalDate date) {
+            return date.atStartOfDay(zone).toInstant();
+        }
+        return moment instanceof LocalDateTime local ? local.atZone(zone).toInstant() : (Instant) moment;
+    }
+
+    public static LocalDateTime utc(Instant instant) {
+        int infinity = infinity(instant);
+        if (infinity != 0) {
+            return infinity > 0 ? LocalDateTime.MAX : LocalDateTime.MIN;
+        }
+        return LocalDateTime.ofEpochSecond(instant.getEpochSecond(), instant.getNano(), ZoneOffset.UTC);
+    }
+
+    /** The instant as PostgreSQL can hold it. Throws when it cannot. */
+    public static Instant storable(Instant instant) {
+        if (infinity(instant) != 0) {
+            return instant;
+        }
+        if (instant.getEpochSecond() < FIRST_DAY * 86_400 || instant.getEpochSecond() > LAST_SECOND) {
+            throw new DateTimeException("out of range");
+        }
+        return instant.getNano() % 1000 == 0 ? instant : instant.truncatedTo(ChronoUnit.MICROS);
+    }
+
+    static LocalDate storable(LocalDate date) {
+        if (infinity(date) == 0 && (date.toEpochDay() < FIRST_DAY || date.toEpochDay() > LAST_DAY)) {
+            throw new DateTimeException("out of range");
+        }
+        return date;
+    }
+
+    /** Reads ISO 8601, with a space allowed for the T, as a LocalDate, a LocalDateTime or an Instant. */
+    public static Object parseMoment(String text) {
+        Instant common = parseUtc(text);
+        if (common != null) {
+            return common;
+        }
+        if (text.equalsIgnoreCase("infinity") || text.equalsIgnoreCase("-infinity")) {
+            return text.startsWith("-") ? Instant.MIN : Instant.MAX;
+        }
+        String iso = text.replace(' ', 'T');
+        int time = iso.indexOf('T');
+        if (time < 0) {
+            return LocalDate.parse(iso.endsWith("Z") ? iso.substring(0, iso.length() - 1) : iso);
+        }
+        boolean zoned = iso.endsWith("Z") || iso.indexOf('+', time) > 0 || iso.indexOf('-', time) > 0;
+        return zoned ? OffsetDateTime.parse(iso).toInstant() : LocalDateTime.parse(iso);
+    }
+
+    /** Nearly every instant is spelt 2026-01-01T00:00:00[.f]Z, and DateTimeFormatter takes ten times as long. */
+    private static @Nullable Instant parseUtc(String text) {
+        int zone = text.length() - 1;
+        if (zone < SECONDS_END || zone > SECONDS_END + 10 || text.charAt(zone) != 'Z') {
+            return null;
+        }
+        for (int i = 0; i < zone; i++) {
+            char expected = i <= SECONDS_END ? "0000-00-00T00:00:00.".charAt(i) : '0';
+            char found = text.charAt(i);
+            if (expected == '0' ? found < '0' || found > '9' : found != expected) {
+                return null;
+            }
+        }
+        int nanos = 0;
+        for (int i = SECONDS_END + 1; i < SECONDS_END + 10; i++) {
+            nanos = nanos * 10 + (i < zone ? text.charAt(i) - '0' : 0);
+        }
+        return LocalDate.of(digits(text, 0, 4), digits(text, 5, 7), digits(text, 8, 10))
+                .atTime(digits(text, 11, 13), digits(text, 14, 16), digits(text, 17, 19), nanos)
+                .toInstant(ZoneOffset.UTC);
+    }
+
+    private static int digits(String text, int from, int to) {
+        return Integer.parseInt(text, from, to, 10);
+    }
+
+    /** ISO 8601 for any date or time value: always with seconds, and with six decimals unless they are all 0. */
+    public static String iso(Object value) {
+        int infinity = infinity(value);
+        if (infinity != 0) {
+            return infinity > 0 ? "infinity" : "-infinity";
+        }
+        if (value instanceof Instant instant) {
+            return iso(utc(instant)) + "Z";
+        }
+        if (value instanceof LocalDateTime local) {
+            return local.toLocalDate() + "T" + clock(micros(local.toLocalTime()), false);
+        }
+        if (value instanceof OffsetTime time) {
+            return iso(time.toLocalTime()) + time.getOffset();
+        }
+        return value instanceof LocalTime time ? clock(micros(time), false) : value.toString();
+    }
+
+    static String clock(long micros, boolean trimZeros) {
+        long seconds = Math.abs(micros / MICROS_PER_SECOND);
+        StringBuilder text = new StringBuilder(16);
+        pad(text, seconds / 3600, 2).append(':');
+        pad(text, seconds / 60 % 60, 2).append(':');
+        pad(text, seconds % 60, 2);
+        if (micros % MICROS_PER_SECOND != 0) {
+            pad(text.append('.'), Math.abs(micros % MICROS_PER_SECOND), 6);
+            while (trimZeros && text.charAt(text.length() - 1) == '0') {
+                text.setLength(text.length() - 1);
+            }
+        }
+        return text.toString();
+    }
+
+    static StringBuilder pad(StringBuilder text, long number, int width) {
+        long limit = 10;
+        for (int digits = 1; digits < width; digits++, limit *= 10) {
+            if (number < limit) {
+                text.append('0');
+            }
+        }
+        return text.append(number);
+    }
+}

@@ -1,0 +1,91 @@
+package io.annals.schema;
+
+import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Compares decoded values, also across a change of their column's type. */
+public final class Values {
+    private Values() {}
+
+    /** NULL equals NULL, NaN equals NaN, and numbers are equal whatever their scale or width. */
+    public static boolean same(@Nullable Object one, @Nullable Object other) {
+        if (one == null || other == null) {
+            return one == null && other == null;
+        }
+        if (one.equals(other)) {
+            return true;
+        }
+        if (one instanceof Number a && other instanceof Number b) {
+            return sameNumber(a, b);
+        }
+        if (one instanceof byte[] a && other instanceof byte[] b) {
+            return Arrays.equals(a, b);
+        }
+        if (one instanceof List<?> a && other instanceof List<?> b) {
+            return a.size() == b.size() && IntStream.range(0, a.size()).allMatch(i -> same(a.get(i), b.get(i)));
+        }
+        if (one.getClass() == other.getClass()) {
+            return false;
+        }
+        if (isMoment(one) && isMoment(other)) {
+            return Times.instant(one, ZoneOffset.UTC).equals(Times.instant(other, ZoneOffset.UTC));
+        }
+        return PgText.of(one).equals(PgText.of(other)) || sameInstant(one, other);
+    }
+
+    /** Whether both are one instant, or spell it. */
+    public static boolean sameInstant(@Nullable Object one, @Nullable Object other) {
+        Instant instant = spelledInstant(one);
+        return instant != null && instant.equals(spelledInstant(other));
+    }
+
+    private static @Nullable Instant spelledInstant(@Nullable Object value) {
+        Object moment = value;
+        if (value instanceof String text && text.length() >= 20 && text.length() <= 35 && text.charAt(10) == 'T') {
+            try {
+                moment = Times.parseMoment(text);
+            } catch (DateTimeException ordinaryText) {
+                return null;
+            }
+        }
+        return moment instanceof Instant instant ? instant : null;
+    }
+
+    public static boolean isMoment(Object value) {
+        return value instanceof Instant || value instanceof LocalDateTime || value instanceof LocalDate;
+    }
+
+    private static boolean sameNumber(Number one, Number other) {
+        // A real that the source has widened to double precision is the same bits with more digits.
+        if ((isFloat(one) && isFloat(other)) || !isFinite(one) || !isFinite(other)) {
+            return isFloat(one)
+                    && isFloat(other)
+                    && (one.doubleValue() == other.doubleValue()
+                            || Double.compare(one.doubleValue(), other.doubleValue()) == 0);
+        }
+        return decimal(one).compareTo(decimal(other)) == 0;
+    }
+
+    private static boolean isFloat(Number number) {
+        return number instanceof Double || number instanceof Float;
+    }
+
+    public static boolean isFinite(Number number) {
+        return !isFloat(number) || Double.isFinite(number.doubleValue());
+    }
+
+    static BigDecimal decimal(Number finite) {
+        if (finite instanceof BigDecimal decimal) {
+            return decimal;
+        }
+        return isFloat(finite) ? PgText.shortest(finite) : BigDecimal.valueOf(finite.longValue());
+    }
+}

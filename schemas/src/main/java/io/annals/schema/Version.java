@@ -1,0 +1,37 @@
+package io.annals.schema;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A key's row over {@code [validFrom, validTo)}, or a tombstone.
+ *
+ * @param validTo null while the version is open
+ * @param seq how many of the key's versions before this one have the same validFrom
+ * @param changedColumns null for a tombstone and for a row that follows none
+ * @param unknownColumns those that are NULL only because Debezium left their value out
+ */
+public record Version(
+        String id,
+        Row row,
+        Instant validFrom,
+        @Nullable Instant validTo,
+        int seq,
+        Operation operation,
+        Origin origin,
+        @Nullable List<String> changedColumns,
+        List<String> unknownColumns) {
+
+    public boolean isTombstone() {
+        return operation.deletes();
+    }
+
+    public Version closedAt(Instant end) {
+        return new Version(id, row, validFrom, end, seq, operation, origin, changedColumns, unknownColumns);
+    }
+
+    public Version withRow(Row values, List<String> unknown) {
+        return new Version(id, values, validFrom, validTo, seq, operation, origin, changedColumns, unknown);
+    }
+}

@@ -1,0 +1,155 @@
+package io.annals.schema.connect;
+
+import io.annals.schema.BadRecord;
+import io.annals.schema.Casts;
+import io.annals.schema.Column;
+import io.annals.schema.ColumnType;
+import io.annals.schema.Layout;
+import io.annals.schema.MetaColumn;
+import io.annals.schema.TableLayout;
+import io.annals.schema.Times;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+
+/**
+ * The Connect schema of the history topic's values. Its parameters say all that a sink needs to make the table.
+ *
+ * <p>Types are Debezium's where it has them, so that its JDBC sink understands them too.
+ */
+final class HistorySchema {
+    private static final String NAME = "annals.name";
+    private static final String TYPE = "annals.type";
+    private static final String ROLE = "annals.role";
+    private static final String KEY_PART = "annals.key_part";
+    private static final String VALID_TO_CURRENT = "annals.valid_to_current";
+
+    private HistorySchema() {}
+
+    /** @param spelled the numeric columns that are strings in this record, because they hold NaN or an infinity */
+    static Map<String, Object> describe(TableLayout table, BitSet spelled) {
+        Map<String, String> roles = new HashMap<>();
+        table.meta().forEach((meta, name) -> roles.put(name, meta.role()));
+        List<Object> fields = new ArrayList<>();
+        for (Column column : table.layout().columns()) {
+            int keyPart = table.layout().key().indexOf(column.name());
+            Map<String, String> parameters = new TreeMap<>();
+            parameters.put(NAME, column.name());
+            parameters.put(TYPE, column.type().toString());
+            parameters.put(ROLE, roles.getOrDefault(column.name(), keyPart < 0 ? "value" : "key"));
+            if (keyPart >= 0) {
+                parameters.put(KEY_PART, Integer.toString(keyPart));
+            }
+            if (table.validToCurrent() != null && column.name().equals(table.name(MetaColumn.VALID_TO))) {
+                parameters.put(VALID_TO_CURRENT, Times.iso(table.validToCurrent()));
+            }
+            Map<String, Object> field = type(column.type(), spelled.get(fields.size()), parameters);
+            field.put("field", column.name());
+            fields.add(field);
+        }
+        Map<String, Object> struct = schema("struct", "annals.Version");
+        struct.put("fields", fields);
+        return struct;
+    }
+
+    private static Map<String, Object> type(ColumnType type, boolean spelled, Map<String, String> parameters) {
+        Map<String, Object> schema = type.array() ? schema("array", "") : scalar(type, spelled, parameters);
+        if (type.array()) {
+            schema.put("items", type(type.element(), spelled, new TreeMap<>()));
+        }
+        schema.put("optional", true);
+        if (!parameters.isEmpty()) {
+            schema.put("parameters", parameters);
+        }
+        return schema;
+    }
+
+    private static Map<String, Object> scalar(ColumnType type, boolean spelled, Map<String, String> parameters) {
+        return switch (type.kind()) {
+            case BOOLEAN -> schema("boolean", "");
+            case SMALLINT -> schema("int16", "");
+            case INTEGER -> schema("int32", "");
+            case BIGINT -> schema("int64", "");
+            case REAL -> schema("float", "");
+            case DOUBLE -> schema("double", "");
+            case NUMERIC -> spelled ? schema("string", "") : numeric(type, parameters);
+            case UNKNOWN, TEXT, VARBIT, POINT -> schema("string", "");
+            case JSON, JSONB -> schema("string", "io.debezium.data.Json");
+            case UUID -> schema("string", "io.debezium.data.Uuid");
+            case BYTEA -> schema("bytes", "");
+            case DATE -> schema("int32", "io.debezium.time.Date");
+            case TIMESTAMP -> schema("int64", "io.debezium.time.MicroTimestamp");
+            case TIMESTAMPTZ -> schema("string", "io.debezium.time.ZonedTimestamp");
+            case TIME -> schema("int64", "io.debezium.time.MicroTime");
+            case TIMETZ -> schema("string", "io.debezium.time.ZonedTime");
+            case INTERVAL -> schema("string", "io.debezium.time.Interval");
+        };
+    }
+
+    private static Map<String, Object> numeric(ColumnType type, Map<String, String> parameters) {
+        if (type.precision() > 0) {
+            parameters.put("scale", Integer.toString(type.scale()));
+            parameters.put("connect.decimal.precision", Integer.toString(type.precision()));
+            return schema("bytes", "org.apache.kafka.connect.data.Decimal");
+        }
+        Map<String, Object> scale = schema("int32", "");
+        scale.put("field", "scale");
+        Map<String, Object> value = schema("bytes", "");
+        value.put("field", "value");
+        Map<String, Object> struct = schema("struct", "io.debezium.data.VariableScaleDecimal");
+        struct.put("fields", List.of(scale, value));
+        return struct;
+    }
+
+    private static Map<String, Object> schema(String type, String name) {
+        Map<String, Object> schema = new LinkedHashMap<>();
+        schema.put("type", type);
+        if (!name.isEmpty()) {
+            schema.put("name", name);
+        }
+        return schema;
+    }
+
+    static TableLayout layout(ConnectSchema struct) {
+        List<Column> columns = new ArrayList<>();
+        Map<Integer, String> key = new TreeMap<>();
+        Map<MetaColumn, String> meta = new EnumMap<>(MetaColumn.class);
+        Instant validToCurrent = null;
+        for (ConnectSchema field : struct.fields()) {
+            String name = parameter(field, NAME);
+            String role = parameter(field, ROLE);
+            columns.add(
+                    new Column(name, ColumnType.parse(parameter(field, TYPE)).orElseThrow(HistorySchema::foreign)));
+            if (role.equals("key")) {
+                key.put(field.number(KEY_PART, 0), name);
+            }
+            Arrays.stream(MetaColumn.values())
+                    .filter(column -> column.role().equals(role))
+                    .forEach(column -> meta.put(column, name));
+            if (field.parameters().containsKey(VALID_TO_CURRENT)) {
+                validToCurrent = (Instant) Casts.to(MetaColumn.VALID_TO.type(), parameter(field, VALID_TO_CURRENT));
+            }
+        }
+        if (key.isEmpty() || !meta.containsKey(MetaColumn.VERSION_ID)) {
+            throw foreign();
+        }
+        return new TableLayout(new Layout(columns, List.copyOf(key.values())), meta, validToCurrent);
+    }
+
+    private static String parameter(ConnectSchema field, String name) {
+        return Optional.ofNullable(field.parameters().get(name)).orElseThrow(HistorySchema::foreign);
+    }
+
+    static BadRecord foreign() {
+        return new BadRecord("it is not a version as Annals writes them");
+    }
+}
