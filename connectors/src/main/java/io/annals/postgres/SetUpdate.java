@@ -1,0 +1,81 @@
+package io.annals.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.annals.schema.Casts;
+import io.annals.schema.ColumnType;
+import io.annals.schema.MetaColumn;
+import io.annals.schema.PgText;
+import io.annals.schema.TableLayout;
+import io.annals.schema.TableRow;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Updates many rows with one statement, each found by its identity. */
+final class SetUpdate {
+    private SetUpdate() {}
+
+    /**
+     * Returns the versions that the table does not have.
+     *
+     * @param versions all of one layout
+     * @param onlyEnds whether the rows differ from the table's only in being closed
+     */
+    static List<TableRow> update(
+            Connection connection,
+            TableName table,
+            Map<String, ColumnType> types,
+            List<TableRow> versions,
+            boolean onlyEnds)
+            throws SQLException {
+        TableLayout layout = versions.get(0).table();
+        List<String> identity = layout.identity();
+        List<String> changing = onlyEnds
+                ? List.of(layout.name(MetaColumn.VALID_TO), layout.name(MetaColumn.IS_CURRENT))
+                : layout.layout().names().stream()
+                        .filter(name -> !identity.contains(name))
+                        .toList();
+        List<String> columns =
+                Stream.concat(identity.stream(), changing.stream()).toList();
+
+        List<String> terms = new ArrayList<>();
+        Object[] arrays = new Object[columns.size()];
+        for (int i = 0; i < arrays.length; i++) {
+            ColumnType type = requireNonNull(types.get(columns.get(i)));
+            terms.add(Sql.name(columns.get(i)) + " = u.c" + i + "::" + type.sql());
+            arrays[i] = texts(versions, layout.layout().indexOf(columns.get(i)), type);
+        }
+        String sql = "UPDATE " + table.sql() + " AS t SET "
+                + String.join(", ", terms.subList(identity.size(), terms.size()))
+                + ", " + Sql.name(layout.name(MetaColumn.LOADED_AT)) + " = now()"
+                + " FROM unnest(" + String.join(", ", Collections.nCopies(arrays.length, "?::text[]"))
+                + ") WITH ORDINALITY AS u("
+                + IntStream.range(0, arrays.length).mapToObj(i -> "c" + i).collect(joining(", ")) + ", n)"
+                + " WHERE t." + String.join(" AND t.", terms.subList(0, identity.size())) + " RETURNING u.n";
+
+        BitSet found = new BitSet();
+        Sql.query(connection, row -> row.getInt(1) - 1, sql, arrays).forEach(found::set);
+        return IntStream.range(0, versions.size())
+                .filter(i -> !found.get(i))
+                .mapToObj(versions::get)
+                .toList();
+    }
+
+    private static @Nullable String[] texts(List<TableRow> versions, int place, ColumnType type) {
+        @Nullable String[] texts = new String[versions.size()];
+        for (int i = 0; i < texts.length; i++) {
+            Object value = Casts.widened(versions.get(i).row(), place, type);
+            texts[i] = value == null ? null : PgText.of(value);
+        }
+        return texts;
+    }
+}

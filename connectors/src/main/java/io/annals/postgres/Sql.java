@@ -1,0 +1,88 @@
+package io.annals.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLTransientException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Quoting, and statements with bound values. */
+public final class Sql {
+    public interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    private Sql() {}
+
+    public static String name(String identifier) {
+        return '"' + identifier.replace("\"", "\"\"") + '"';
+    }
+
+    static String names(List<String> identifiers) {
+        return identifiers.stream().map(Sql::name).collect(joining(", "));
+    }
+
+    /** For DDL, which takes no bound values. */
+    static String literal(String text) {
+        return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+    }
+
+    public static void execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(sql);
+        }
+    }
+
+    static int update(Connection connection, String sql, Object... values) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            bind(statement, values);
+            return statement.executeUpdate();
+        }
+    }
+
+    public static <T> List<T> query(Connection connection, RowReader<T> reader, String sql, Object... values)
+            throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            bind(statement, values);
+            try (ResultSet result = statement.executeQuery()) {
+                List<T> rows = new ArrayList<>();
+                while (result.next()) {
+                    rows.add(reader.read(result));
+                }
+                return rows;
+            }
+        }
+    }
+
+    public static List<String> texts(Connection connection, String sql, Object... values) throws SQLException {
+        return query(connection, row -> row.getString(1), sql, values);
+    }
+
+    public static boolean isTrue(Connection connection, String sql, Object... values) throws SQLException {
+        return query(connection, row -> row.getBoolean(1), sql, values).contains(true);
+    }
+
+    /** Whether the same work may well succeed later: the server is down, busy, full or not yet the primary. */
+    public static boolean isPassing(SQLException failure) {
+        String state = failure.getSQLState();
+        if (state == null) {
+            return failure instanceof SQLTransientException;
+        }
+        // 08004 is also the driver's word for a missing password.
+        return !state.equals("08004")
+                && Stream.of("08", "40", "53", "55P03", "57", "58", "25006").anyMatch(state::startsWith);
+    }
+
+    private static void bind(PreparedStatement statement, Object[] values) throws SQLException {
+        for (int i = 0; i < values.length; i++) {
+            statement.setObject(i + 1, values[i]);
+        }
+    }
+}

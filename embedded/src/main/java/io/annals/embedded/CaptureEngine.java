@@ -1,0 +1,151 @@
+package io.annals.embedded;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.debezium.embedded.Connect;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.engine.RecordChangeEvent;
+import io.debezium.engine.format.ChangeEventFormat;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.apache.kafka.connect.source.SourceRecord;
+
+/** Runs a Debezium connector in this process and sends its records to Kafka, as a Connect worker with JsonConverter would. */
+public final class CaptureEngine implements AutoCloseable {
+    /** Called on the engine's thread, in the records' order. */
+    public interface Listener {
+        /** Whether the record belongs in Kafka. */
+        boolean sends(SourceRecord record);
+
+        /** Called once Kafka has the record and all before it. Says whether its offset is a safe place to resume. */
+        boolean passed(SourceRecord record);
+    }
+
+    private final JsonConverter keys = converter(true);
+    private final JsonConverter values = converter(false);
+    private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    private final Producer<byte[], byte[]> producer;
+    private final Listener listener;
+    private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;
+
+    private CaptureEngine(Map<String, String> connector, Producer<byte[], byte[]> producer, Listener listener) {
+        this.producer = producer;
+        this.listener = listener;
+        Properties properties = new Properties();
+        properties.putAll(connector);
+        engine = DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
+                .using(properties)
+                .using((success, message, failure) -> {
+                    if (!success) {
+                        ended.completeExceptionally(requireNonNullElse(failure, new IllegalStateException(message)));
+                    }
+                })
+                .notifying(this::send)
+                .build();
+    }
+
+    public static CaptureEngine start(
+            Map<String, String> connector, Producer<byte[], byte[]> producer, Listener listener) {
+        CaptureEngine capture = new CaptureEngine(connector, producer, listener);
+        Thread thread = new Thread(
+                () -> {
+                    try {
+                        capture.engine.run();
+                        capture.ended.complete(true);
+                    } catch (RuntimeException | LinkageError failure) {
+                        capture.ended.completeExceptionally(failure);
+                    }
+                },
+                "annals-debezium");
+        thread.setDaemon(true);
+        thread.start();
+        return capture;
+    }
+
+    private static JsonConverter converter(boolean forKeys) {
+        JsonConverter converter = new JsonConverter();
+        converter.configure(Map.of("schemas.enable", "true", "replace.null.with.default", "false"), forKeys);
+        return converter;
+    }
+
+    private void send(
+            List<RecordChangeEvent<SourceRecord>> events,
+            DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer)
+            throws InterruptedException {
+        List<Future<RecordMetadata>> sent = new ArrayList<>();
+        try {
+            for (RecordChangeEvent<SourceRecord> event : events) {
+                if (listener.sends(event.record())) {
+                    Future<RecordMetadata> receipt = producer.send(convert(event.record()));
+                    // A record that is refused at once must not be overtaken by the ones after it.
+                    if (receipt.isDone()) {
+                        receipt.get();
+                    }
+                    sent.add(receipt);
+                }
+            }
+            producer.flush();
+            for (Future<RecordMetadata> receipt : sent) {
+                receipt.get();
+            }
+        } catch (ExecutionException refused) {
+            throw new CompletionException(refused.getCause());
+        }
+        for (RecordChangeEvent<SourceRecord> event : events) {
+            if (listener.passed(event.record())) {
+                committer.markProcessed(event);
+            }
+        }
+        committer.markBatchFinished();
+    }
+
+    private ProducerRecord<byte[], byte[]> convert(SourceRecord record) {
+        String topic = record.topic();
+        ProducerRecord<byte[], byte[]> converted = new ProducerRecord<>(
+                topic,
+                record.kafkaPartition(),
+                record.key() == null ? null : keys.fromConnectData(topic, record.keySchema(), record.key()),
+                record.value() == null ? null : values.fromConnectData(topic, record.valueSchema(), record.value()));
+        record.headers()
+                .forEach(header -> converted
+                        .headers()
+                        .add(
+                                header.key(),
+                                header.value() instanceof String text
+                                        ? text.getBytes(UTF_8)
+                                        : keys.fromConnectData(topic, header.schema(), header.value())));
+        return converted;
+    }
+
+    /** Throws the engine's failure, if it has had one. */
+    public boolean hasEnded() {
+        return ended.getNow(false);
+    }
+
+    @Override
+    public void close() throws IOException {
+        // The engine refuses to stop while its connector is starting. It is left behind if that hangs.
+        for (int tries = 0; tries < 150 && !ended.isDone(); tries++) {
+            try {
+                engine.close();
+                return;
+            } catch (IllegalStateException startingOrStopping) {
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
+            }
+        }
+    }
+}

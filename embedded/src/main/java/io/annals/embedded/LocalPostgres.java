@@ -1,0 +1,143 @@
+package io.annals.embedded;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
+
+/** A throwaway PostgreSQL server with logical decoding and fsync on. Closing it stops it and removes its files. */
+public final class LocalPostgres implements AutoCloseable {
+    public static final String USER = "postgres";
+    /** PostgreSQL refuses to run as root, so root runs it as nobody. */
+    private static final int NOBODY = 65_534;
+
+    private final Path folder = Files.createTempDirectory("annals-postgres-");
+    private final Path data = folder.resolve("data");
+    private final boolean root = Files.getAttribute(folder, "unix:uid").equals(0);
+    private final String password = UUID.randomUUID().toString();
+    private final int port = Loopback.freePort(0);
+    private final Path bin;
+
+    private LocalPostgres() throws IOException {
+        bin = PostgresBinaries.find(folder.resolve("programs"));
+    }
+
+    public static LocalPostgres start() throws IOException {
+        LocalPostgres server = new LocalPostgres();
+        try {
+            server.initialize();
+            server.resume();
+            return server;
+        } catch (IOException failure) {
+            server.close();
+            throw failure;
+        }
+    }
+
+    private void initialize() throws IOException {
+        Path passwordFile = Files.writeString(folder.resolve("password"), password);
+        if (root) {
+            try (Stream<Path> files = Files.walk(folder)) {
+                for (Path file : files.toList()) {
+                    Files.setAttribute(file, "unix:uid", NOBODY, LinkOption.NOFOLLOW_LINKS);
+                }
+            }
+        }
+        run(
+                "initdb",
+                "-D",
+                data.toString(),
+                "-U",
+                USER,
+                "--pwfile",
+                passwordFile.toString(),
+                "-A",
+                "scram-sha-256",
+                "-E",
+                "UTF8",
+                "--no-locale",
+                "--no-sync");
+        Files.writeString(
+                data.resolve("postgresql.conf"), """
+                listen_addresses = '%s'
+                port = %d
+                unix_socket_directories = ''
+                wal_level = logical
+                max_replication_slots = 32
+                timezone = 'UTC'
+                """.formatted(Loopback.HOST, port), StandardOpenOption.APPEND);
+    }
+
+    /** Starts the server again after {@link #pause}. */
+    public void resume() throws IOException {
+        run(
+                "pg_ctl",
+                "start",
+                "-w",
+                "-D",
+                data.toString(),
+                "-l",
+                folder.resolve("server.log").toString());
+    }
+
+    /** Stops the server at once, as a crash would, and keeps its files. */
+    public void pause() throws IOException {
+        run("pg_ctl", "stop", "-w", "-D", data.toString(), "-m", "immediate");
+    }
+
+    private void run(String program, String... arguments) throws IOException {
+        List<String> command = new ArrayList<>(
+                root ? List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups") : List.of());
+        command.add(bin.resolve(program).toString());
+        command.addAll(List.of(arguments));
+        Path output = folder.resolve(program + ".out");
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile());
+        builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
+        builder.environment().put("LC_ALL", "C");
+        if (builder.start().onExit().join().exitValue() != 0) {
+            Path log = folder.resolve("server.log");
+            throw new IOException("PostgreSQL's " + program + " failed: " + Files.readString(output)
+                    + (Files.exists(log) ? Files.readString(log) : ""));
+        }
+    }
+
+    public String host() {
+        return Loopback.HOST;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public String password() {
+        return password;
+    }
+
+    public String url(String database) {
+        return "jdbc:postgresql://" + host() + ":" + port + "/" + database;
+    }
+
+    public Connection connect(String database) throws SQLException {
+        return DriverManager.getConnection(url(database), USER, password);
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (Files.exists(data.resolve("postmaster.pid"))) {
+            pause();
+        }
+        PathUtils.deleteDirectory(folder);
+    }
+}

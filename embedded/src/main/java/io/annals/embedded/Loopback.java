@@ -1,0 +1,24 @@
+package io.annals.embedded;
+
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+
+final class Loopback {
+    static final String HOST = "127.0.0.1";
+
+    private Loopback() {}
+
+    /** The preferred port if it is free, else any free one. */
+    static int freePort(int preferred) throws IOException {
+        try (ServerSocket socket = new ServerSocket(preferred, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        } catch (BindException taken) {
+            if (preferred == 0) {
+                throw taken;
+            }
+            return freePort(0);
+        }
+    }
+}
