@@ -1,0 +1,125 @@
+package io.annals.build;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonParser;
+import io.annals.config.Config;
+import io.annals.config.HistoryConfig;
+import io.annals.history.Result;
+import io.annals.report.Messages;
+import io.annals.report.Problem;
+import io.annals.schema.connect.JsonSlice;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Builds histories from files of change events. */
+public final class Build {
+    public enum Format {
+        TABLE,
+        JSONL,
+        CSV
+    }
+
+    private final List<MemoryHistory> histories = new ArrayList<>();
+    private final Set<String> otherTopics = new TreeSet<>();
+    private final Config config;
+    private final Output output;
+    private final Messages messages;
+    private Instant latest = Instant.EPOCH;
+    private boolean metBadRecord;
+
+    public Build(Config config, List<HistoryConfig> selected, Format format, PrintWriter out, Messages messages)
+            throws IOException {
+        if (format == Format.CSV && selected.size() > 1) {
+            throw Problem.usage("-o csv prints one history. Choose it with --select");
+        }
+        this.config = config;
+        this.messages = messages;
+        output = format == Format.JSONL
+                ? new JsonLinesOutput(out, selected.size() > 1)
+                : new GridOutput(out, format == Format.CSV);
+        for (HistoryConfig history : selected) {
+            histories.add(new MemoryHistory(
+                    history,
+                    config.maxRecordBytes(),
+                    row -> output.add(history.name(), row),
+                    messages.about(history.name())));
+        }
+    }
+
+    public void read(String name, InputStream file) throws IOException {
+        // Pretty-printing, or kcat's escapes, can make a record's text several times its size.
+        JsonValues.read(name, file, 4 * config.maxRecordBytes(), new JsonValues.Listener() {
+            @Override
+            public void value(JsonParser json, JsonSlice source, long line) throws IOException {
+                accept(FileRecord.read(json, source, latest), name + ":" + line);
+            }
+
+            @Override
+            public void bad(long line, String reason) {
+                report(name + ":" + line, reason, histories);
+            }
+        });
+    }
+
+    private void accept(FileRecord read, String place) {
+        if (read.topic() == null
+                && read.record().value() == null
+                && read.record().key() == null) {
+            return;
+        }
+        List<MemoryHistory> readers = histories.stream()
+                .filter(history ->
+                        read.topic() == null || history.config().topic().equals(read.topic()))
+                .toList();
+        if (readers.isEmpty()) {
+            otherTopics.add(requireNonNull(read.topic()));
+        } else if (read.topic() == null
+                && readers.stream()
+                                .map(history -> history.config().topic())
+                                .distinct()
+                                .count()
+                        > 1) {
+            throw Problem.usage(
+                    place + ": the record names no topic, so its history is not known. Choose one with --select");
+        }
+        for (MemoryHistory history : readers) {
+            Result result = history.accept(read.record());
+            if (result.reason() != null) {
+                report(place, result.reason(), List.of(history));
+            }
+            if (result.time() != null && result.time().isAfter(latest)) {
+                latest = result.time();
+            }
+        }
+    }
+
+    private void report(String place, String reason, List<MemoryHistory> concerned) {
+        metBadRecord = true;
+        if (concerned.stream().anyMatch(history -> history.config().stopsOnBadEvent())) {
+            throw Problem.stop(place + ": " + reason + ". Stopped, because on_bad_event is stop");
+        }
+        messages.say(place + ": " + reason);
+    }
+
+    /** Prints what is left, and says whether every record was good. */
+    public boolean finish() {
+        histories.forEach(MemoryHistory::finish);
+        output.finish();
+        for (MemoryHistory history : histories) {
+            Messages about = messages.about(history.config().name());
+            about.say(history.counts().toString());
+            if (history.counts().records() == 0 && !otherTopics.isEmpty()) {
+                about.warn("no record is of " + history.config().topic() + ". The records are of: "
+                        + String.join(", ", otherTopics));
+            }
+        }
+        return !metBadRecord;
+    }
+}

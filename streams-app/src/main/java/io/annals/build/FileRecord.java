@@ -1,0 +1,104 @@
+package io.annals.build;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.annals.debezium.ChangeRecord;
+import io.annals.schema.BadRecord;
+import io.annals.schema.RawJson;
+import io.annals.schema.connect.JsonSlice;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One value of a file: a bare Debezium value, a record with its topic, key and headers, or a line of kcat -J.
+ *
+ * @param topic null when the file does not say
+ */
+record FileRecord(@Nullable String topic, ChangeRecord record) {
+    private static final Set<String> RECORD_FIELDS =
+            Set.of("topic", "key", "value", "payload", "headers", "ts", "timestamp", "partition", "offset");
+
+    /** @param latest the time for a record that has none of its own */
+    static FileRecord read(JsonParser json, JsonSlice source, Instant latest) throws IOException {
+        long start = json.currentTokenLocation().getByteOffset();
+        if (json.currentToken() != JsonToken.START_OBJECT) {
+            // A console consumer prints Debezium's null records so. Their deletes came just before.
+            if (json.currentToken() == JsonToken.VALUE_NULL) {
+                return bare(null, latest);
+            }
+            throw new BadRecord(
+                    json.currentToken() == JsonToken.START_ARRAY
+                            ? "it is a JSON array. Put each of its records on a line of its own, as jq -c '.[]' does"
+                            : "it is not a JSON object");
+        }
+        Map<String, JsonSlice> fields = new HashMap<>();
+        boolean flattened = false;
+        for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
+            json.nextToken();
+            flattened |= name.equals("__op");
+            JsonSlice field = source.skip(json);
+            if (RECORD_FIELDS.contains(name)) {
+                fields.put(name, field);
+            }
+        }
+        String valueField = fields.containsKey("value") ? "value" : fields.containsKey("topic") ? "payload" : "";
+        if (flattened || !fields.containsKey(valueField)) {
+            return bare(source.since(start, json).copy(), latest);
+        }
+        Map<String, @Nullable Object> headers = headers(raw(fields.get("headers")));
+        Object oldKey = headers.get(ChangeRecord.OLD_KEY_HEADER);
+        return new FileRecord(
+                raw(fields.get("topic")) instanceof String topic ? topic : null,
+                new ChangeRecord(
+                        content(fields.get("key")),
+                        fields.containsKey("key"),
+                        content(fields.get(valueField)),
+                        oldKey == null
+                                ? null
+                                : (oldKey instanceof String text ? text : RawJson.text(oldKey)).getBytes(UTF_8),
+                        headers.containsKey(ChangeRecord.NEW_KEY_HEADER),
+                        timestamp(raw(fields.getOrDefault("ts", fields.get("timestamp"))), latest),
+                        raw(fields.get("partition")) instanceof Long partition ? partition.intValue() : null,
+                        raw(fields.get("offset")) instanceof Long offset ? offset : null));
+    }
+
+    private static FileRecord bare(byte @Nullable [] value, Instant latest) {
+        return new FileRecord(null, new ChangeRecord(null, false, value, null, false, latest, null, null));
+    }
+
+    private static Instant timestamp(@Nullable Object millis, Instant absent) {
+        return millis instanceof Long given && given > 0 ? ChangeRecord.timestamp(given) : absent;
+    }
+
+    private static @Nullable Object raw(@Nullable JsonSlice field) throws IOException {
+        return field == null ? null : field.read();
+    }
+
+    /** The bytes that Kafka held: JSON stands for itself, and a string, as kcat prints it, for its content. */
+    private static byte @Nullable [] content(@Nullable JsonSlice field) throws IOException {
+        if (field == null || field.startsWith('n')) {
+            return null;
+        }
+        return field.startsWith('"') ? String.valueOf(raw(field)).getBytes(UTF_8) : field.copy();
+    }
+
+    /** An object, or kcat's list of names and values in turn. */
+    private static Map<String, @Nullable Object> headers(@Nullable Object raw) {
+        Map<String, @Nullable Object> headers = new HashMap<>();
+        if (raw instanceof Map<?, ?> named) {
+            named.forEach((name, value) -> headers.put(name.toString(), value));
+        } else if (raw instanceof List<?> alternating) {
+            for (int i = 0; i + 1 < alternating.size(); i += 2) {
+                headers.put(String.valueOf(alternating.get(i)), alternating.get(i + 1));
+            }
+        }
+        return headers;
+    }
+}

@@ -1,0 +1,48 @@
+package io.annals.build;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.annals.schema.RawJson;
+import io.annals.schema.Row;
+import io.annals.schema.TableRow;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+
+/** Prints each row as it comes, so that only the open versions are ever held. */
+final class JsonLinesOutput implements Output {
+    private final JsonGenerator json;
+    private final boolean namesHistory;
+
+    JsonLinesOutput(Writer out, boolean namesHistory) throws IOException {
+        json = RawJson.FACTORY.createGenerator(out).setRootValueSeparator(null);
+        this.namesHistory = namesHistory;
+    }
+
+    @Override
+    public void add(String history, TableRow version) {
+        Row row = version.row();
+        try {
+            json.writeStartObject();
+            if (namesHistory) {
+                json.writeStringField("_history", history);
+            }
+            for (int i = 0; i < row.size(); i++) {
+                json.writeFieldName(row.layout().columns().get(i).name());
+                RawJson.write(json, row.value(i));
+            }
+            json.writeEndObject();
+            json.writeRaw('\n');
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    @Override
+    public void finish() {
+        try {
+            json.flush();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+}

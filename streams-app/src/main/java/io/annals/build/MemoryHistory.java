@@ -1,0 +1,139 @@
+package io.annals.build;
+
+import io.annals.config.HistoryConfig;
+import io.annals.debezium.ChangeRecord;
+import io.annals.history.Counts;
+import io.annals.history.Key;
+import io.annals.history.KeyState;
+import io.annals.history.Result;
+import io.annals.history.Truncates;
+import io.annals.history.Write;
+import io.annals.pipeline.ColumnCheck;
+import io.annals.pipeline.Pipeline;
+import io.annals.report.Messages;
+import io.annals.report.Problem;
+import io.annals.schema.TableFormat;
+import io.annals.schema.TableRow;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One history whose keys are held in memory. It hands on each version once nothing can change it any more. */
+final class MemoryHistory {
+    private record Held(KeyState state, @Nullable Integer partition) {}
+
+    private final HistoryConfig config;
+    private final Pipeline pipeline;
+    private final TableFormat format;
+    private final Consumer<TableRow> output;
+    private final Counts counts = new Counts();
+    private final Map<Key, Held> keys = new LinkedHashMap<>();
+    private final Set<Integer> partitions = new HashSet<>();
+    private Truncates truncates = Truncates.NONE;
+    private @Nullable Supplier<Problem> unlessOnePartition;
+    private @Nullable List<String> keyColumns;
+
+    MemoryHistory(HistoryConfig config, int maxRecordBytes, Consumer<TableRow> output, Messages messages) {
+        this.config = config;
+        this.output = output;
+        pipeline = new Pipeline(config, maxRecordBytes, new ColumnCheck(config, messages), new byte[0], messages);
+        format = new TableFormat(config.validToCurrent(), config.extraColumns());
+    }
+
+    HistoryConfig config() {
+        return config;
+    }
+
+    Counts counts() {
+        return counts;
+    }
+
+    Result accept(ChangeRecord record) {
+        if (record.partition() != null) {
+            partitions.add(record.partition());
+        }
+        Result result = pipeline.accept(record, new View(record.partition()));
+        if (unlessOnePartition != null && partitions.size() > 1) {
+            throw unlessOnePartition.get();
+        }
+        result.states().keySet().forEach(key -> checkPartition(key, record.partition()));
+        counts.add(result);
+        store(result, record.partition());
+        if (!result.truncates().unswept().isEmpty()) {
+            List.copyOf(keys.entrySet())
+                    .forEach(key -> store(
+                            pipeline.sweep(key.getKey(), key.getValue().state, result.truncates()),
+                            key.getValue().partition));
+        }
+        truncates = result.truncates().swept();
+        return result;
+    }
+
+    private void checkPartition(Key key, @Nullable Integer partition) {
+        Held held = keys.get(key);
+        if (held != null && held.partition != null && partition != null && !partition.equals(held.partition)) {
+            throw Problem.stop(
+                    config.name() + ": the key " + key.text() + " is in partitions " + held.partition + " and "
+                            + partition + " of " + config.topic()
+                            + ", so the order of its changes is not known. Sort the records by time and remove their partition field");
+        }
+    }
+
+    private void store(Result result, @Nullable Integer partition) {
+        result.states().forEach((key, state) -> keys.put(key, new Held(state, partition)));
+        result.writes().stream()
+                .map(Write::version)
+                .filter(version -> version.validTo() != null)
+                .map(format::row)
+                .forEach(output);
+    }
+
+    void finish() {
+        keys.values().stream()
+                .flatMap(held -> Stream.ofNullable(held.state.timeline().open()))
+                .map(format::row)
+                .forEach(output);
+    }
+
+    /** The keys as one partition's task would see them. */
+    private final class View implements Pipeline.Partition {
+        private final @Nullable Integer partition;
+
+        View(@Nullable Integer partition) {
+            this.partition = partition;
+        }
+
+        @Override
+        public @Nullable KeyState find(Key key, @Nullable Integer keyForm) {
+            Held held = keys.get(key);
+            return held == null || (partition != null && held.partition != null && !partition.equals(held.partition))
+                    ? null
+                    : held.state;
+        }
+
+        @Override
+        public Truncates truncates() {
+            return truncates;
+        }
+
+        @Override
+        public void requireOnlyPartition(Supplier<Problem> otherwise) {
+            unlessOnePartition = otherwise;
+        }
+
+        @Override
+        public void keyedBy(List<String> columns) {
+            if (keyColumns != null && !keyColumns.equals(columns)) {
+                throw Problem.stop(config.name() + ": the key of " + config.topic() + " changes from " + keyColumns
+                        + " to " + columns + ". Set unique_key, or build the two parts apart");
+            }
+            keyColumns = columns;
+        }
+    }
+}

@@ -1,0 +1,115 @@
+package io.annals.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import io.annals.config.Config;
+import io.annals.kafka.Cluster;
+import io.annals.postgres.Sql;
+import io.annals.report.Messages;
+import io.annals.report.Outage;
+import io.annals.report.Problem;
+import io.annals.report.Shutdown;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.SocketException;
+import java.sql.SQLException;
+import java.util.concurrent.TimeoutException;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.connect.errors.RetriableException;
+
+/** Keeps the source's changes flowing into Kafka, and starts again when either has been away. */
+public final class Capture {
+    private final Config config;
+    private final Cluster cluster;
+    private final boolean inHurry;
+    private final Messages messages;
+    private final Shutdown shutdown;
+    private final Outage outage;
+    private volatile boolean hasTopics;
+    private volatile boolean caughtUp;
+
+    /** It is in a hurry when someone waits for {@link #isCaughtUp}. */
+    public Capture(Config config, Cluster cluster, boolean inHurry, Messages messages, Shutdown shutdown) {
+        this.config = config;
+        this.cluster = cluster;
+        this.inHurry = inHurry;
+        this.messages = messages;
+        this.shutdown = shutdown;
+        outage = new Outage("the source or Kafka", messages);
+    }
+
+    /** Runs until shutdown. */
+    public void run() throws SQLException, IOException {
+        while (!shutdown.isRequested()) {
+            try (CaptureSession session = new CaptureSession(config, cluster, shutdown);
+                    PostgresSource source = new PostgresSource(requireNonNull(config.capture()))) {
+                new PostgresCapture(this, session, source).run();
+            } catch (SQLException | IOException | RuntimeException failure) {
+                if (ExceptionUtils.indexOfType(failure, RecordTooLargeException.class) >= 0) {
+                    throw Problem.stop(
+                            "a change is too large for its topic, and the source keeps it until it is read. Raise max_record_size and the topic's max.message.bytes, or leave the column out with omit_cols. "
+                                    + Problem.describe(failure));
+                }
+                if (!isPassing(failure)) {
+                    throw failure;
+                }
+                outage.pause(Problem.describe(failure), shutdown);
+            }
+        }
+    }
+
+    private static boolean isPassing(Exception failure) {
+        if (ExceptionUtils.indexOfType(failure, Problem.class) >= 0) {
+            return false;
+        }
+        SQLException sql = ExceptionUtils.throwableOfType(failure, SQLException.class);
+        // 55006: the slot is still held for a process that has died.
+        return sql != null
+                ? Sql.isPassing(sql) || "55006".equals(sql.getSQLState())
+                : Cluster.isPassing(failure)
+                        || ExceptionUtils.getThrowableList(failure).stream()
+                                .anyMatch(cause -> cause instanceof SocketException
+                                        || cause instanceof EOFException
+                                        || cause instanceof TimeoutException
+                                        || cause instanceof RetriableException);
+    }
+
+    /** Whether the change topics exist. */
+    public boolean hasTopics() {
+        return hasTopics;
+    }
+
+    /** Whether Kafka has every change that the source had committed at the start. */
+    public boolean isCaughtUp() {
+        return caughtUp;
+    }
+
+    Config config() {
+        return config;
+    }
+
+    Messages messages() {
+        return messages;
+    }
+
+    Shutdown shutdown() {
+        return shutdown;
+    }
+
+    boolean isInHurry() {
+        return inHurry;
+    }
+
+    void topicsMade() {
+        hasTopics = true;
+    }
+
+    void flowing() {
+        outage.over();
+    }
+
+    void caughtUp() {
+        caughtUp = true;
+    }
+}

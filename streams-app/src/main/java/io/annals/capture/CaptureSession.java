@@ -1,0 +1,211 @@
+package io.annals.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import io.annals.config.Config;
+import io.annals.debezium.ChangeRecord;
+import io.annals.embedded.CaptureEngine;
+import io.annals.kafka.Cluster;
+import io.annals.kafka.Topic;
+import io.annals.kafka.TopicSpec;
+import io.annals.report.Shutdown;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/** The Kafka side of one try at capturing: its topics, its ledger, and the engines that it runs. */
+final class CaptureSession implements AutoCloseable {
+    private static final String HEARTBEATS = "__debezium-heartbeat";
+
+    private final Config config;
+    private final Map<String, String> given;
+    private final Cluster cluster;
+    private final Shutdown shutdown;
+    private final KafkaProducer<byte[], byte[]> producer;
+    private final Set<String> topics = new HashSet<>();
+    private final Topic ledgerTopic;
+    private final Topic offsetTopic;
+    private volatile @Nullable Ledger ledger;
+
+    CaptureSession(Config config, Cluster cluster, Shutdown shutdown) {
+        this.config = config;
+        this.cluster = cluster;
+        this.shutdown = shutdown;
+        given = requireNonNull(config.capture());
+        List<Topic> own = cluster.ensure(Stream.of("ledger", "offsets")
+                .map(name -> TopicSpec.compacted(ownTopic(name), 1, 1 << 20).withSegmentBytes(4 << 20))
+                .toList());
+        ledgerTopic = own.get(0);
+        offsetTopic = own.get(1);
+        producer = cluster.clients().producer();
+    }
+
+    String ownTopic(String name) {
+        return config.name() + ".capture." + name;
+    }
+
+    /** Call it only once no other copy can be capturing. */
+    Optional<Ledger> readLedger() {
+        cluster.readAll(ledgerTopic, record -> ledger = Ledger.decode(record.value()));
+        return Optional.ofNullable(ledger);
+    }
+
+    Ledger ledger() {
+        return requireNonNull(ledger);
+    }
+
+    void write(Ledger next) {
+        if (!next.equals(ledger)) {
+            CompletableFuture<Boolean> stored = new CompletableFuture<>();
+            var unused = producer.send(
+                    new ProducerRecord<>(ledgerTopic.name(), Ledger.KEY, next.encode()), (receipt, failure) -> {
+                        if (failure == null) {
+                            stored.complete(true);
+                        } else {
+                            stored.completeExceptionally(failure);
+                        }
+                    });
+            stored.join();
+            ledger = next;
+        }
+    }
+
+    /** With transforms, the topics' names are known only as records come. */
+    void createTopics(List<SourceTable> tables) {
+        if (!given.containsKey("transforms")) {
+            tables.forEach(table -> createTopic(table.topic(requireNonNull(given.get("topic.prefix")))));
+        }
+    }
+
+    private void createTopic(String name) {
+        // One partition by default: that orders truncates and key changes with all other changes.
+        if (topics.add(name) && cluster.find(name).isEmpty()) {
+            cluster.ensure(List.of(TopicSpec.log(
+                    name,
+                    Integer.parseInt(given.getOrDefault("topic.creation.default.partitions", "1")),
+                    config.maxStoredBytes(),
+                    null)));
+        }
+    }
+
+    /** The connector's settings: what history needs, under the user's own. */
+    Map<String, String> settings(Map<String, String> defaults, List<SourceTable> tables, List<String> unreadColumns) {
+        Map<String, String> settings = new HashMap<>(Map.of(
+                // The default mode turns NaN into NULL. The source's type says that the text is a number.
+                "decimal.handling.mode", "string",
+                "heartbeat.interval.ms", "5000",
+                "poll.interval.ms", "50",
+                "offset.flush.interval.ms", "1000",
+                "max.queue.size.in.bytes", Integer.toString(128 << 20)));
+        settings.putAll(defaults);
+        settings.putAll(given);
+        settings.keySet().removeIf(key -> key.startsWith("topic.creation."));
+        if (!unreadColumns.isEmpty()) {
+            settings.merge(
+                    "column.exclude.list", String.join(",", unreadColumns), (theirs, ours) -> theirs + "," + ours);
+        }
+        settings.putAll(Map.of(
+                "name",
+                config.name() + "-" + ledger().generation(),
+                "table.include.list",
+                SourceTable.regexes(tables),
+                "skipped.operations",
+                "none",
+                "topic.heartbeat.prefix",
+                HEARTBEATS,
+                // A restart must go through our own checks of the source, so the engine does not retry.
+                "errors.max.retries",
+                "0"));
+        return settings;
+    }
+
+    /** Streams until shutdown, keeping the offsets that the listener passes. */
+    void stream(Map<String, String> settings, Predicate<SourceRecord> passed) throws IOException {
+        Map<String, String> streaming = new HashMap<>(settings);
+        cluster.clients().admin().forEach((key, value) -> streaming.putIfAbsent(key, value.toString()));
+        streaming.putAll(Map.of(
+                "offset.storage", "org.apache.kafka.connect.storage.KafkaOffsetBackingStore",
+                "offset.storage.topic", offsetTopic.name(),
+                "offset.storage.partitions", "1",
+                "offset.storage.replication.factor", "-1"));
+        // Debezium does not send the second half of a key change again if its offset stops at the first.
+        run(
+                streaming,
+                record -> passed.test(record)
+                        && record.value() != null
+                        && record.headers().lastWithName(ChangeRecord.NEW_KEY_HEADER) == null,
+                () -> false);
+    }
+
+    /** Snapshots the tables, apart from the stream and its offsets. Returns false if shutdown came first. */
+    boolean snapshot(Map<String, String> settings, List<SourceTable> tables) throws IOException {
+        Map<String, String> once = new HashMap<>(settings);
+        once.putAll(Map.of(
+                "snapshot.mode", "initial_only",
+                "table.include.list", SourceTable.regexes(tables),
+                "offset.storage", "org.apache.kafka.connect.storage.MemoryOffsetBackingStore"));
+        AtomicBoolean done = new AtomicBoolean();
+        run(
+                once,
+                record -> {
+                    done.compareAndSet(false, !isInSnapshot(record));
+                    return false;
+                },
+                done::get);
+        return done.get();
+    }
+
+    /** False from a snapshot's last record on, which is a heartbeat if its tables are empty. */
+    static boolean isInSnapshot(SourceRecord record) {
+        return record.sourceOffset().containsKey("snapshot")
+                && !Objects.equals(record.sourceOffset().get("snapshot_completed"), true);
+    }
+
+    private void run(Map<String, String> settings, Predicate<SourceRecord> passed, BooleanSupplier done)
+            throws IOException {
+        String prefix = requireNonNull(given.get("topic.prefix"));
+        CaptureEngine.Listener listener = new CaptureEngine.Listener() {
+            @Override
+            public boolean sends(SourceRecord record) {
+                boolean change = !record.topic().startsWith(HEARTBEATS)
+                        && !record.topic().equals(prefix + ".message");
+                if (change) {
+                    createTopic(record.topic());
+                }
+                return change;
+            }
+
+            @Override
+            public boolean passed(SourceRecord record) {
+                return passed.test(record);
+            }
+        };
+        try (CaptureEngine engine = CaptureEngine.start(settings, producer, listener)) {
+            while (!done.getAsBoolean() && !shutdown.await(Duration.ofMillis(50))) {
+                if (engine.hasEnded() && !done.getAsBoolean()) {
+                    throw new IOException("Debezium ended by itself. Run with --verbose to see why");
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        producer.close(Duration.ofSeconds(5));
+    }
+}

@@ -1,0 +1,79 @@
+package io.annals.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.annals.report.Messages;
+import io.annals.report.Problem;
+import java.io.BufferedWriter;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+@Command(
+        name = "annals",
+        description = "Exact SCD Type 2 history from Debezium change streams.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Annals.Release.class,
+        subcommands = {DemoCommand.class, RunCommand.class, BuildCommand.class},
+        footer = "%nExample:%n  annals demo%n%nExit status: 0 fine, 1 met a problem, 2 wrong usage or config.")
+public final class Annals {
+    @Option(
+            names = "--verbose",
+            scope = ScopeType.INHERIT,
+            description = "Also show Kafka's and Debezium's logs, and stack traces.")
+    private boolean verbose;
+
+    static final class Release implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {
+                "annals " + requireNonNullElse(Annals.class.getPackage().getImplementationVersion(), "unreleased")
+            };
+        }
+    }
+
+    private Annals() {}
+
+    public static void main(String[] arguments) {
+        System.exit(execute(writer(FileDescriptor.out), writer(FileDescriptor.err), arguments));
+    }
+
+    /** UTF-8 whatever the locale, since rows are data. */
+    private static PrintWriter writer(FileDescriptor stream) {
+        return new PrintWriter(
+                new BufferedWriter(new OutputStreamWriter(new FileOutputStream(stream), UTF_8), 1 << 16));
+    }
+
+    /** Runs a command and returns its exit status. This is the one place where failures become lines. */
+    public static int execute(PrintWriter out, PrintWriter err, String... arguments) {
+        Annals annals = new Annals();
+        int status = new CommandLine(annals)
+                .setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionStrategy(parsed -> {
+                    LibraryLogs.configure(annals.verbose);
+                    return new CommandLine.RunLast().execute(parsed);
+                })
+                .setExecutionExceptionHandler((failure, command, parsed) -> {
+                    Problem problem = Problem.of(command.getCommandName() + " failed", failure);
+                    Messages.to(err).report(problem);
+                    return problem.exitCode();
+                })
+                .execute(arguments);
+        if (out.checkError()) {
+            err.println("could not write all of the output");
+            status = Math.max(status, 1);
+        }
+        err.flush();
+        return status;
+    }
+}

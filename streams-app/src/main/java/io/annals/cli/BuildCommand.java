@@ -1,0 +1,67 @@
+package io.annals.cli;
+
+import io.annals.build.Build;
+import io.annals.config.Config;
+import io.annals.config.ConfigFile;
+import io.annals.report.Messages;
+import io.annals.report.Problem;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "build",
+        description = "Prints the history of the change events in files. Needs no servers.",
+        footer = "%nExample:%n  kcat -C -b kafka:9092 -t shop.public.customers -J -e | annals build - -o csv")
+final class BuildCommand implements Callable<Integer> {
+    private static final String STANDARD_INPUT = "-";
+
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private final ConfigOptions configFile = new ConfigOptions();
+
+    @Mixin
+    private final SelectOption select = new SelectOption();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "table|jsonl|csv",
+            description = "The format (default: table).")
+    private Build.Format format = Build.Format.TABLE;
+
+    @Parameters(paramLabel = "FILE", arity = "1..*", description = "JSON change events, in order. - is standard input.")
+    private List<String> files = new ArrayList<>();
+
+    @Override
+    public Integer call() throws IOException {
+        Messages messages = Messages.to(spec.commandLine().getErr());
+        Config config = configFile.read(ConfigFile.Use.WITHOUT_SERVERS, messages);
+        for (String file : files) {
+            if (!file.equals(STANDARD_INPUT)
+                    && (!Files.isReadable(Path.of(file)) || Files.isDirectory(Path.of(file)))) {
+                throw Problem.usage(file + " is not a file that can be read");
+            }
+        }
+        Build build =
+                new Build(config, select.of(config), format, spec.commandLine().getOut(), messages);
+        for (String file : files) {
+            try (InputStream events = file.equals(STANDARD_INPUT) ? System.in : new FileInputStream(file)) {
+                build.read(file.equals(STANDARD_INPUT) ? "stdin" : file, events);
+            }
+        }
+        return build.finish() ? 0 : 1;
+    }
+}

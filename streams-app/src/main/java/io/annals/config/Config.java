@@ -1,0 +1,68 @@
+package io.annals.config;
+
+import io.annals.report.Problem;
+import io.annals.report.Suggestions;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All of annals.yml.
+ *
+ * @param kafka null for the embedded broker
+ * @param postgres null for topics only
+ * @param capture null when Debezium runs elsewhere
+ */
+public record Config(
+        String name,
+        Path dataDir,
+        boolean createTopics,
+        long stateMemory,
+        int maxRecordBytes,
+        @Nullable Map<String, String> kafka,
+        @Nullable Postgres postgres,
+        @Nullable Map<String, String> capture,
+        List<HistoryConfig> histories) {
+
+    public record Postgres(
+            String url, @Nullable String user, @Nullable String password) {
+        @Override
+        public String toString() {
+            return "Postgres[hidden]";
+        }
+    }
+
+    /** The histories that any of the selectors names, as NAME or tag:TAG; all of them when there is none. */
+    public List<HistoryConfig> select(List<String> selectors) {
+        List<String> known =
+                histories.stream().flatMap(HistoryConfig::selectors).distinct().toList();
+        // dbt takes several selectors in one quoted argument.
+        List<String> wanted = selectors.stream()
+                .flatMap(selector -> known.contains(selector)
+                        ? Stream.of(selector)
+                        : Arrays.stream(selector.strip().split("\\s+")))
+                .toList();
+        for (String selector : wanted) {
+            if (!known.contains(selector)) {
+                throw Problem.usage("--select " + selector + " matches no history."
+                        + Suggestions.didYouMean(selector, known) + " There are: " + String.join(", ", known));
+            }
+        }
+        return histories.stream()
+                .filter(history -> wanted.isEmpty() || history.selectors().anyMatch(wanted::contains))
+                .toList();
+    }
+
+    /** What our topics must take: a key's state can hold two rows, and a version carries its schema. */
+    public int maxStoredBytes() {
+        return 2 * maxRecordBytes + (1 << 20);
+    }
+
+    @Override
+    public String toString() {
+        return "Config[" + name + "]";
+    }
+}

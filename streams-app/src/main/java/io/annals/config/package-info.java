@@ -1,0 +1,5 @@
+/** Reads and checks annals.yml. */
+@NullMarked
+package io.annals.config;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,304 @@
+package io.annals.debezium;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.annals.history.Event;
+import io.annals.history.Event.Claim;
+import io.annals.history.Event.Move;
+import io.annals.history.Key;
+import io.annals.history.Position;
+import io.annals.schema.BadRecord;
+import io.annals.schema.Names;
+import io.annals.schema.Operation;
+import io.annals.schema.Origin;
+import io.annals.schema.RawJson;
+import io.annals.schema.Row;
+import io.annals.schema.connect.ConnectJson;
+import io.annals.schema.connect.ConnectSchema;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes the records of one partition. It throws {@link BadRecord} for one that it cannot read. For one thread. */
+public final class ChangeDecoder {
+    /**
+     * An event, and what its record says about the source.
+     *
+     * @param keyForm a hash of the Kafka key less its values; null when there is no key
+     * @param foreignKey whether the history's key is known not to be the Kafka key
+     * @param lacksBefore whether this is an update that would need its old row to be applied, and has none
+     */
+    public record Decoded(
+            Event event,
+            @Nullable Integer keyForm,
+            boolean foreignKey,
+            boolean lacksBefore,
+            boolean replacedCharacter) {}
+
+    private static final byte[] NO_SCHEMA = {};
+    private static final byte[] MONGO = "mongodb".getBytes(UTF_8);
+    private static final int REMEMBERED_SHAPES = 256;
+
+    private final SourceSettings settings;
+    private final StandIns standIns;
+    private final Inference inference;
+    private final SourceWarnings warnings;
+    private final KafkaKey.Reader keys = new KafkaKey.Reader();
+    private final ConnectJson<Form> values = new ConnectJson<>((schema, bytes) -> new Form(Shape.of(schema), bytes));
+    private final IdentityHashMap<Shape, Map<List<String>, Projection>> projections = new IdentityHashMap<>();
+    private Form form;
+
+    /** How the latest row arrived: its shape, or null when it had no schema, and that as bytes. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Form(@Nullable Shape shape, byte[] bytes) {
+        static final Form INFERRED = new Form(null, NO_SCHEMA);
+        static final Form DOCUMENTS = new Form(MongoRows.SHAPE, MONGO);
+    }
+
+    /** The memory is what {@link #memory} returned before a restart; empty at first. */
+    public ChangeDecoder(SourceSettings settings, byte[] memory, Consumer<String> warn) {
+        this.settings = settings;
+        standIns = new StandIns(settings.placeholder());
+        inference = new Inference(standIns);
+        warnings = new SourceWarnings(settings, warn);
+        form = memory.length == 0
+                ? Form.INFERRED
+                : Arrays.equals(memory, MONGO)
+                        ? Form.DOCUMENTS
+                        : new Form(Shape.of(ConnectSchema.of(RawJson.parse(new String(memory, UTF_8)))), memory);
+    }
+
+    /** A null record has no schema, and its key must be read as the latest row's was. Keep this with the state. */
+    public byte[] memory() {
+        return form.bytes;
+    }
+
+    public Decoded decode(ChangeRecord record) {
+        byte[] value = record.value();
+        if (value != null && value.length > 5 && value[0] == 0) {
+            throw new BadRecord(
+                    "it looks like Avro or Protobuf, and this version reads JSON. Set the connector's value.converter to org.apache.kafka.connect.json.JsonConverter");
+        }
+        try {
+            ConnectJson.Payload<Form> payload = value == null ? null : values.unwrap(value);
+            Envelope envelope = payload == null ? null : Envelope.read(payload);
+            KafkaKey key = keys.read(record.key());
+            if (payload == null || envelope == null) {
+                return nullRecord(record, key);
+            }
+            return event(
+                    record,
+                    key,
+                    envelope,
+                    envelope.source.isMongo() && !envelope.isFlattened()
+                            ? Form.DOCUMENTS
+                            : requireNonNullElse(payload.schema(), Form.INFERRED));
+        } catch (IOException malformed) {
+            throw RawJson.malformed(malformed);
+        }
+    }
+
+    private Decoded nullRecord(ChangeRecord record, @Nullable KafkaKey key) {
+        if (key == null) {
+            // A table with no key follows each delete with such a record.
+            if (settings.uniqueKey().isEmpty()) {
+                throw new BadRecord("it has neither a key nor a value");
+            }
+            return plain(new Event.Nothing());
+        }
+        RawRow fields = keyFields(key, form);
+        Projection projection;
+        try {
+            projection = projection(shape(fields, form), fields.names());
+        } catch (MissingColumn notInKafkaKey) {
+            return plain(new Event.Nothing());
+        }
+        if (isForeign(key, form, projection)) {
+            return plain(new Event.Nothing());
+        }
+        Origin origin = new Origin(record.timestamp(), null, null, record.partition(), record.offset());
+        return new Decoded(new Event.NullRecord(projection.key(fields), origin), key.form(), false, false, false);
+    }
+
+    private static Decoded plain(Event event) {
+        return new Decoded(event, null, false, false, false);
+    }
+
+    private Decoded event(ChangeRecord record, @Nullable KafkaKey key, Envelope envelope, Form arrived)
+            throws IOException {
+        if ("m".equals(envelope.op)) {
+            return plain(new Event.Nothing());
+        }
+        Operation operation = operation(envelope);
+        Origin origin = envelope.source.origin(envelope.millis, record);
+        Position position = envelope.source.position();
+        if (operation == Operation.TRUNCATE) {
+            return plain(new Event.Truncate(origin, position));
+        }
+        if (position == null && envelope.isFlattened() && operation != Operation.READ) {
+            warnings.withoutPosition();
+        }
+        boolean deletes = operation == Operation.DELETE;
+        RawRow raw = deletes ? deletedRow(key, envelope, arrived) : newRow(key, envelope, arrived);
+        Shape shape = shape(raw, arrived);
+        Projection projection = projection(
+                shape,
+                key == null || (key.isPlain() && !isDocuments(arrived))
+                        ? List.of()
+                        : keyFields(key, arrived).names());
+        boolean foreign = key == null ? record.keyKnown() : isForeign(key, arrived, projection);
+        boolean keyed = key != null && !foreign;
+
+        Projection.Projected projected;
+        if (deletes) {
+            projected = new Projection.Projected(
+                    projection.key(keyed ? keyFields(requireNonNull(key), arrived) : raw), List.of(), false);
+        } else {
+            projected = projection.row(raw);
+            warnings.inspect(raw, shape, projection);
+            form = arrived;
+        }
+        RawRow before = keyed || operation != Operation.UPDATE ? null : envelope.before();
+        Move move = keyed || before == null
+                ? halfOfMove(record, operation, projection, foreign)
+                : move(before, projected.row(), arrived);
+        Claim claim = !foreign
+                ? null
+                : key != null
+                        ? new Claim(key.fields().hash(), key.fields().hash(), true)
+                        : new Claim(requireNonNullElse(before, raw).hash(), raw.hash(), false);
+        Event.Change change = new Event.Change(
+                operation,
+                projected.row(),
+                projected.unavailable(),
+                arrived.shape == null,
+                origin,
+                position,
+                move,
+                claim);
+        return new Decoded(
+                change,
+                key == null ? null : key.form(),
+                foreign,
+                foreign && operation == Operation.UPDATE && before == null,
+                projected.replaced());
+    }
+
+    private static Operation operation(Envelope envelope) {
+        if (envelope.op == null) {
+            throw new BadRecord("it is not a Debezium change event: it has no op. If it is flattened, set add.fields="
+                    + Envelope.NEEDED_FIELDS + " on ExtractNewRecordState");
+        }
+        return switch (envelope.op.toString()) {
+            case "c" -> envelope.source.isSnapshot() ? Operation.READ : Operation.INSERT;
+            case "r" -> Operation.READ;
+            case "u" -> Operation.UPDATE;
+            case "d" -> Operation.DELETE;
+            case "t" -> Operation.TRUNCATE;
+            default -> throw new BadRecord("its op is none of Debezium's: c, r, u, d, t and m");
+        };
+    }
+
+    private static RawRow newRow(@Nullable KafkaKey key, Envelope envelope, Form arrived) {
+        if (isDocuments(arrived)) {
+            if (envelope.document == null) {
+                throw new BadRecord(
+                        "it has no document. Set the connector's capture.mode to change_streams_update_full");
+            }
+            return MongoRows.row(key, envelope.document);
+        }
+        if (envelope.after == null) {
+            throw new BadRecord("it has no row in after");
+        }
+        return envelope.after;
+    }
+
+    private RawRow deletedRow(@Nullable KafkaKey key, Envelope envelope, Form arrived) throws IOException {
+        if (isDocuments(arrived)) {
+            return MongoRows.row(key, null);
+        }
+        RawRow before = envelope.before();
+        if (before == null && key == null) {
+            throw new BadRecord("it is a delete with no key and no row in before");
+        }
+        if (key == null || before == null) {
+            return before != null ? before : keyFields(requireNonNull(key), arrived);
+        }
+        // The key is the surer of the two, and some sources leave its columns out of before.
+        RawRow fields = keyFields(key, arrived);
+        return before.names().containsAll(fields.names()) || arrived.shape != null ? before : fields;
+    }
+
+    /** A row whose unique_key changes while its Kafka key does not. */
+    private @Nullable Move move(RawRow before, Row after, Form arrived) {
+        Row from = projection(shape(before, arrived), List.of()).key(before);
+        return Key.of(from).equals(Key.of(after)) ? null : new Move(from);
+    }
+
+    /** Debezium sends a change of its own key as a delete and an insert, which name each other in headers. */
+    private @Nullable Move halfOfMove(
+            ChangeRecord record, Operation operation, Projection projection, boolean foreign) {
+        if (foreign) {
+            return null;
+        }
+        if (operation == Operation.DELETE) {
+            return record.hasNewKey() ? new Move(null) : null;
+        }
+        try {
+            KafkaKey old = operation == Operation.INSERT ? keys.read(record.oldKey()) : null;
+            return old == null ? null : new Move(projection.key(old.fields()));
+        } catch (BadRecord unreadableHeader) {
+            // Connect's default header converter spells some types its own way. The change itself is sound.
+            return null;
+        }
+    }
+
+    private RawRow keyFields(KafkaKey key, Form arrived) {
+        if (isDocuments(arrived)) {
+            return MongoRows.row(key, null).filter(MongoRows.ID::equals);
+        }
+        if (!key.isPlain()) {
+            return key.fields();
+        }
+        if (settings.uniqueKey().size() != 1) {
+            throw new BadRecord("its key is a plain value. Set unique_key to the one column that it is");
+        }
+        String stored = settings.uniqueKey().get(0);
+        String field = settings.columns().getOrDefault(stored, stored);
+        return RawRow.of(
+                arrived.shape == null
+                        ? field
+                        : Names.match(field, arrived.shape.names()).orElse(field),
+                key.fields().values().get(0));
+    }
+
+    private boolean isForeign(KafkaKey key, Form arrived, Projection projection) {
+        List<String> fields = keyFields(key, arrived).names();
+        return fields.size() != projection.keyFields().size()
+                || !projection.keyFields().containsAll(fields);
+    }
+
+    private static boolean isDocuments(Form form) {
+        return Arrays.equals(form.bytes, MONGO);
+    }
+
+    private Shape shape(RawRow row, Form arrived) {
+        return arrived.shape != null ? arrived.shape : inference.shape(row);
+    }
+
+    private Projection projection(Shape shape, List<String> kafkaKey) {
+        if (projections.size() > REMEMBERED_SHAPES) {
+            projections.clear();
+        }
+        return projections
+                .computeIfAbsent(shape, unused -> new HashMap<>())
+                .computeIfAbsent(kafkaKey, names -> new Projection(shape, names, settings, standIns));
+    }
+}

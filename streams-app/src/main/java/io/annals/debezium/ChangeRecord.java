@@ -1,0 +1,38 @@
+package io.annals.debezium;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record of a change topic, from Kafka or from a file.
+ *
+ * @param keyKnown false when a file leaves the key out, which is not the same as a null key
+ * @param oldKey the header of the half of a key change that inserts
+ * @param hasNewKey whether it has the header of the half that deletes
+ */
+@SuppressWarnings("ArrayRecordComponent") // Kafka's own bytes, which are never compared.
+public record ChangeRecord(
+        byte @Nullable [] key,
+        boolean keyKnown,
+        byte @Nullable [] value,
+        byte @Nullable [] oldKey,
+        boolean hasNewKey,
+        Instant timestamp,
+        @Nullable Integer partition,
+        @Nullable Long offset) {
+
+    public static final String OLD_KEY_HEADER = "__debezium.oldkey";
+    public static final String NEW_KEY_HEADER = "__debezium.newkey";
+
+    /** The end of the year 9999. */
+    static final long LAST_MICROS = 253_402_300_799_999_999L;
+
+    /** A Kafka timestamp, which a producer may have set to anything. */
+    public static Instant timestamp(long millis) {
+        return Instant.ofEpochMilli(Math.max(0, Math.min(millis, LAST_MICROS / 1000)));
+    }
+
+    public long size() {
+        return (key == null ? 0L : key.length) + (value == null ? 0 : value.length);
+    }
+}

@@ -1,0 +1,113 @@
+package io.annals.debezium;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.annals.schema.BadRecord;
+import io.annals.schema.RawJson;
+import io.annals.schema.connect.ConnectJson;
+import io.annals.schema.connect.JsonSlice;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** A record's value, read in one pass: Debezium's envelope, or a row flattened by ExtractNewRecordState. */
+final class Envelope {
+    static final String NEEDED_FIELDS = "op,source.ts_us,source.lsn (or the position fields of your connector)";
+    static final String ADDED_FIELD_PREFIX = "__";
+
+    final SourceBlock source = new SourceBlock();
+
+    @Nullable
+    Object op;
+
+    @Nullable
+    Object millis;
+
+    @Nullable
+    RawRow after;
+    /** MongoDB's after, which is a JSON string. */
+    @Nullable
+    String document;
+
+    private @Nullable JsonSlice before;
+    private boolean flattened;
+
+    /** Null when the payload is. */
+    static @Nullable Envelope read(ConnectJson.Payload<?> payload) throws IOException {
+        Envelope envelope = new Envelope();
+        try (JsonParser json = payload.json().open()) {
+            if (json.currentToken() == JsonToken.VALUE_NULL) {
+                return null;
+            }
+            if (json.currentToken() != JsonToken.START_OBJECT) {
+                throw new BadRecord("its value is not a JSON object");
+            }
+            envelope.readFields(json, payload.json());
+        }
+        if (envelope.flattened) {
+            try (JsonParser json = payload.json().open()) {
+                return flattened(RawRow.read(json));
+            }
+        }
+        return envelope;
+    }
+
+    private void readFields(JsonParser json, JsonSlice bytes) throws IOException {
+        for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
+            JsonToken token = json.nextToken();
+            boolean struct = token == JsonToken.START_OBJECT;
+            if (struct && name.equals("after")) {
+                after = RawRow.read(json);
+            } else if (struct && name.equals("before")) {
+                before = bytes.skip(json);
+            } else if (struct && name.equals("source")) {
+                source.read(json);
+            } else if (name.equals("op")) {
+                op = RawJson.read(json);
+            } else if (name.equals("ts_ms")) {
+                millis = RawJson.read(json);
+            } else if (token == JsonToken.VALUE_STRING && name.equals("after")) {
+                document = json.getText();
+            } else {
+                flattened |= name.equals("__op");
+                json.skipChildren();
+            }
+        }
+        RawJson.requireEnd(json);
+    }
+
+    private static Envelope flattened(RawRow row) {
+        Envelope envelope = new Envelope();
+        envelope.flattened = true;
+        for (int i = 0; i < row.names().size(); i++) {
+            String name = row.names().get(i);
+            Object value = row.values().get(i);
+            if (name.equals("__op")) {
+                envelope.op = value;
+            } else if (name.equals("__ts_ms")) {
+                envelope.millis = value;
+            } else if (name.startsWith(ADDED_FIELD_PREFIX)) {
+                envelope.source.put(name.substring(name.startsWith("__source_") ? "__source_".length() : 2), value);
+            }
+        }
+        envelope.after = row.filter(name -> !name.startsWith(ADDED_FIELD_PREFIX));
+        return envelope;
+    }
+
+    boolean isFlattened() {
+        return flattened;
+    }
+
+    /** Parsed only on demand, because most histories never need it. */
+    @Nullable
+    RawRow before() throws IOException {
+        if (flattened) {
+            return "d".equals(op) ? after : null;
+        }
+        if (before == null) {
+            return null;
+        }
+        try (JsonParser json = before.open()) {
+            return RawRow.read(json);
+        }
+    }
+}

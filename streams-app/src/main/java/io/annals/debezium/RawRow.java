@@ -1,0 +1,56 @@
+package io.annals.debezium;
+
+import com.fasterxml.jackson.core.JsonParser;
+import io.annals.schema.BadRecord;
+import io.annals.schema.RawJson;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.jspecify.annotations.Nullable;
+
+/** A row's fields as {@link RawJson} reads them, in the record's order. */
+record RawRow(List<String> names, List<@Nullable Object> values) {
+    static final int MAX_COLUMNS = 1000;
+
+    /** Reads the object at the parser's current token. */
+    static RawRow read(JsonParser json) throws IOException {
+        RawRow row = new RawRow(new ArrayList<>(16), new ArrayList<>(16));
+        for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
+            json.nextToken();
+            row.names.add(name);
+            row.values.add(RawJson.read(json));
+            checkWidth(row.names.size());
+        }
+        return row;
+    }
+
+    static void checkWidth(int columns) {
+        if (columns > MAX_COLUMNS) {
+            throw new BadRecord("it has more than the limit of " + MAX_COLUMNS
+                    + " columns. Leave some out with the connector's column.exclude.list");
+        }
+    }
+
+    static RawRow of(String name, @Nullable Object value) {
+        return new RawRow(List.of(name), Collections.singletonList(value));
+    }
+
+    RawRow filter(Predicate<String> keep) {
+        RawRow kept = new RawRow(new ArrayList<>(), new ArrayList<>());
+        for (int i = 0; i < names.size(); i++) {
+            if (keep.test(names.get(i))) {
+                kept.names.add(names.get(i));
+                kept.values.add(values.get(i));
+            }
+        }
+        return kept;
+    }
+
+    long hash() {
+        return ByteBuffer.wrap(DigestUtils.sha256(RawJson.text(values))).getLong();
+    }
+}

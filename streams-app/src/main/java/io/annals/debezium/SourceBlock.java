@@ -1,0 +1,151 @@
+package io.annals.debezium;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.core.JsonParser;
+import io.annals.history.Position;
+import io.annals.schema.BadRecord;
+import io.annals.schema.Origin;
+import io.annals.schema.RawJson;
+import io.annals.schema.Times;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What an event's {@code source} says about its time and position, for every connector. */
+final class SourceBlock {
+    private static final Set<String> WANTED = Set.of(
+            "connector",
+            "ts_us",
+            "ts_ms",
+            "snapshot",
+            "txId",
+            "gtid",
+            "server_id",
+            "lsn",
+            "file",
+            "pos",
+            "row",
+            "commit_lsn",
+            "change_lsn",
+            "event_serial_no",
+            "commit_scn",
+            "txSeq");
+    private static final Pattern BINLOG_FILE = Pattern.compile(".*\\.(\\d{1,18})");
+    private static final Pattern SQL_SERVER_LSN =
+            Pattern.compile("(\\p{XDigit}{1,8}):(\\p{XDigit}{1,8}):(\\p{XDigit}{1,8})");
+    private static final Pattern DIGITS = Pattern.compile("\\d{1,18}");
+
+    private final Map<String, Object> fields = new HashMap<>();
+
+    /** Reads the object at the parser's current token. */
+    void read(JsonParser json) throws IOException {
+        for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
+            json.nextToken();
+            if (WANTED.contains(name)) {
+                put(name, RawJson.read(json));
+            } else {
+                json.skipChildren();
+            }
+        }
+    }
+
+    void put(String name, @Nullable Object value) {
+        if (value != null) {
+            fields.put(name, value);
+        }
+    }
+
+    boolean isMongo() {
+        return "mongodb".equals(fields.get("connector"));
+    }
+
+    /** Old connectors send snapshot rows as inserts, and say so only here. */
+    boolean isSnapshot() {
+        return !fields.getOrDefault("snapshot", false).toString().equals("false");
+    }
+
+    Origin origin(@Nullable Object envelopeMillis, ChangeRecord record) {
+        Object transaction = fields.containsKey("txId") ? fields.get("txId") : fields.get("gtid");
+        return new Origin(
+                time(envelopeMillis),
+                position() == null
+                        ? null
+                        : StorableText.of(positionFields().stream()
+                                .map(name -> String.valueOf(fields.get(name)))
+                                .collect(joining(":"))),
+                transaction == null ? null : StorableText.of(transaction.toString()),
+                record.partition(),
+                record.offset());
+    }
+
+    private Instant time(@Nullable Object envelopeMillis) {
+        long micros = whole(fields.get("ts_us"));
+        if (micros <= 0) {
+            long millis = whole(fields.get("ts_ms")) > 0 ? whole(fields.get("ts_ms")) : whole(envelopeMillis);
+            micros = TimeUnit.MILLISECONDS.toMicros(millis);
+        }
+        if (micros <= 0) {
+            throw new BadRecord(
+                    "it has no time in source.ts_us, source.ts_ms or ts_ms. If it is flattened, set add.fields="
+                            + Envelope.NEEDED_FIELDS + " on ExtractNewRecordState");
+        }
+        if (micros > ChangeRecord.LAST_MICROS) {
+            throw new BadRecord("its time is after the year 9999");
+        }
+        return Times.ofMicros(micros);
+    }
+
+    /** Null when it is absent or unreadable. */
+    @Nullable
+    Position position() {
+        List<Long> parts = new ArrayList<>(4);
+        for (String name : positionFields()) {
+            Object field = fields.get(name);
+            Pattern pattern = name.equals("file") ? BINLOG_FILE : name.endsWith("_lsn") ? SQL_SERVER_LSN : null;
+            if (pattern == null) {
+                parts.add(whole(field));
+                continue;
+            }
+            Matcher groups = pattern.matcher(String.valueOf(field));
+            if (!groups.matches()) {
+                return null;
+            }
+            for (int group = 1; group <= groups.groupCount(); group++) {
+                parts.add(Long.parseLong(groups.group(group), name.equals("file") ? 10 : 16));
+            }
+        }
+        // Oracle numbers a transaction's changes from 1; an adapter that does not number them sends 0 for all.
+        boolean unnumbered = fields.containsKey("commit_scn") && whole(fields.get("txSeq")) == 0;
+        return unnumbered || Collections.min(parts) < 0
+                ? null
+                : new Position(fields.getOrDefault("server_id", "").toString(), parts);
+    }
+
+    private List<String> positionFields() {
+        if (fields.containsKey("file")) {
+            return List.of("file", "pos", "row");
+        }
+        if (fields.containsKey("commit_lsn")) {
+            return List.of("commit_lsn", "change_lsn", "event_serial_no");
+        }
+        return fields.containsKey("commit_scn") ? List.of("commit_scn", "txSeq") : List.of("lsn");
+    }
+
+    /** Negative when it is no whole number. */
+    private static long whole(@Nullable Object value) {
+        if (value instanceof String text && DIGITS.matcher(text).matches()) {
+            return Long.parseLong(text);
+        }
+        return value instanceof Long number ? number : -1;
+    }
+}

@@ -1,0 +1,54 @@
+package io.annals.history;
+
+import io.annals.schema.Operation;
+import io.annals.schema.Origin;
+import io.annals.schema.Row;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What one record of a change topic says. */
+public sealed interface Event {
+    /**
+     * An insert, update, read or delete.
+     *
+     * @param row only the key, for a delete
+     * @param unavailable the columns whose unchanged value the source left out; the row holds NULL for them
+     * @param inferred whether the row came with no schema, so that its text may be instants
+     * @param move set when this is half of a key change, or all of one
+     * @param claim set when the history's key is not the source's, so that two rows could share it
+     */
+    record Change(
+            Operation operation,
+            Row row,
+            List<String> unavailable,
+            boolean inferred,
+            Origin origin,
+            @Nullable Position position,
+            @Nullable Move move,
+            @Nullable Claim claim)
+            implements Event {
+
+        public Instant time() {
+            return origin.time();
+        }
+    }
+
+    /** A record with a key and a null value. */
+    record NullRecord(Row key, Origin origin) implements Event {}
+
+    record Truncate(Origin origin, @Nullable Position position) implements Event {}
+
+    /** A record that is in order but says nothing about a row. */
+    record Nothing() implements Event {}
+
+    /** A key change from the old key, which is null in the half that deletes it. */
+    record Move(@Nullable Row from) {}
+
+    /**
+     * Which source row a change is about, as hashes from before and after it.
+     *
+     * @param certain true when they are of the source's key; false when it has none and they are of the whole row
+     */
+    record Claim(long before, long after, boolean certain) {}
+}

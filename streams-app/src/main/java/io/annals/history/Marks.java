@@ -1,0 +1,72 @@
+package io.annals.history;
+
+import io.annals.schema.Operation;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How far each stream of events has come, which tells a resent event from a new one. */
+public record Marks(List<Mark> marks) {
+    public static final Marks NONE = new Marks(List.of());
+
+    /**
+     * The mark of one server's changes, or of snapshot reads.
+     *
+     * @param position that of the last event that was not resent
+     * @param time the highest of any event
+     */
+    public record Mark(String stream, List<Long> position, Instant time) {}
+
+    boolean cover(Operation operation, @Nullable Position position, Instant time) {
+        if (position == null) {
+            return false;
+        }
+        Mark mark = find(stream(operation, position));
+        return mark != null && !time.isAfter(mark.time) && compare(ranked(operation, position), mark.position) <= 0;
+    }
+
+    Marks advance(Operation operation, @Nullable Position position, Instant time) {
+        if (position == null) {
+            return this;
+        }
+        String stream = stream(operation, position);
+        Mark old = find(stream);
+        List<Mark> advanced = new ArrayList<>(marks);
+        advanced.remove(old);
+        advanced.add(
+                new Mark(stream, ranked(operation, position), old != null && old.time.isAfter(time) ? old.time : time));
+        return new Marks(advanced);
+    }
+
+    private @Nullable Mark find(String stream) {
+        for (Mark mark : marks) {
+            if (mark.stream.equals(stream)) {
+                return mark;
+            }
+        }
+        return null;
+    }
+
+    /** A snapshot's position and time can be ahead of changes that are still to come, so reads are marked apart. */
+    private static String stream(Operation operation, Position position) {
+        return operation == Operation.READ ? "r" : position.server();
+    }
+
+    /** At one position a delete comes first. */
+    private static List<Long> ranked(Operation operation, Position position) {
+        List<Long> parts = new ArrayList<>(position.parts());
+        parts.add(operation.deletes() ? 0L : 1L);
+        return parts;
+    }
+
+    private static int compare(List<Long> one, List<Long> other) {
+        for (int i = 0; i < Math.min(one.size(), other.size()); i++) {
+            int order = one.get(i).compareTo(other.get(i));
+            if (order != 0) {
+                return order;
+            }
+        }
+        return Integer.compare(one.size(), other.size());
+    }
+}

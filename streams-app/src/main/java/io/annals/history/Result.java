@@ -1,0 +1,34 @@
+package io.annals.history;
+
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a record does. Nothing has happened until the caller stores the states and sends the writes.
+ *
+ * @param time that of the change, if the record was one
+ * @param reason why it is a dead letter
+ */
+public record Result(
+        Outcome outcome,
+        Map<Key, KeyState> states,
+        List<Write> writes,
+        Set<Note> notes,
+        Truncates truncates,
+        @Nullable Instant time,
+        @Nullable String reason) {
+
+    public static Result deadLetter(String reason, Truncates truncates) {
+        return new Result(Outcome.DEAD_LETTER, Map.of(), List.of(), Set.of(), truncates, null, reason);
+    }
+
+    public Result with(Note note) {
+        Set<Note> more = EnumSet.of(note);
+        more.addAll(notes);
+        return new Result(outcome, states, writes, more, truncates, time, reason);
+    }
+}

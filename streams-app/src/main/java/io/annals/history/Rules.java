@@ -1,0 +1,140 @@
+package io.annals.history;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.annals.history.Event.Change;
+import io.annals.schema.Layout;
+import io.annals.schema.Operation;
+import io.annals.schema.Row;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Applies events to the keys of one partition. It only reads their states; the caller keeps them. For one thread. */
+public final class Rules {
+    /** Where a partition's keys are kept. */
+    public interface States {
+        @Nullable
+        KeyState find(Key key);
+    }
+
+    private static final String SHARED_KEY = "another live row has the same unique_key, or a delete names a unique_key"
+            + " that no row had. Choose columns that are unique in the source, and make it send full before images";
+
+    private final Settings settings;
+    private final Map<Layout, Tracking> trackings = new HashMap<>();
+
+    public Rules(Settings settings) {
+        this.settings = settings;
+    }
+
+    public Result apply(Event event, States states, Truncates truncates) {
+        Application application = new Application(states, truncates);
+        if (event instanceof Change change) {
+            return application.result(application.apply(change), change.time());
+        }
+        if (event instanceof Event.NullRecord record) {
+            Key key = Key.of(record.key());
+            KeyState state = states.find(key);
+            return application.result(
+                    state == null
+                            ? Outcome.UNCHANGED
+                            : application.load(key, state).apply(record),
+                    null);
+        }
+        if (event instanceof Event.Truncate truncate) {
+            if (truncates.isResent(truncate)) {
+                return application.result(Outcome.RESENT, truncate.origin().time());
+            }
+            boolean deletes = settings.truncatesDelete();
+            return new Application(states, truncates.after(truncate, deletes))
+                    .result(
+                            deletes ? Outcome.DELETED : Outcome.IGNORED,
+                            truncate.origin().time());
+        }
+        return application.result(Outcome.IGNORED, null);
+    }
+
+    /** Offers a key the truncates that it has missed. The result is empty when there is nothing to do. */
+    public Result sweep(Key key, KeyState state, Truncates truncates) {
+        Application application = new Application(other -> null, truncates);
+        if (state.timeline().live() != null && state.truncates() < truncates.count()) {
+            application.load(key, state);
+        }
+        return application.result(application.writes.isEmpty() ? Outcome.UNCHANGED : Outcome.DELETED, null);
+    }
+
+    private Tracking tracking(Row row) {
+        return trackings.computeIfAbsent(row.layout(), layout -> new Tracking(settings, layout));
+    }
+
+    /** The keys that one event touches. */
+    private final class Application {
+        private final States states;
+        private final Truncates truncates;
+        private final Map<Key, KeyHistory> keys = new LinkedHashMap<>(2);
+        private final List<Write> writes = new ArrayList<>(2);
+        private final Set<Note> notes = EnumSet.noneOf(Note.class);
+
+        Application(States states, Truncates truncates) {
+            this.states = states;
+            this.truncates = truncates;
+        }
+
+        Outcome apply(Change change) {
+            Row from = change.move() == null ? null : change.move().from();
+            if (from == null) {
+                KeyHistory history = load(change.row());
+                return history.apply(change, history.state().lastRow());
+            }
+            KeyState old = states.find(Key.of(from));
+            if (change.operation() == Operation.UPDATE) {
+                load(from).apply(half(change, Operation.DELETE, from), null);
+            }
+            return load(change.row())
+                    .apply(half(change, Operation.INSERT, change.row()), old == null ? null : old.lastRow());
+        }
+
+        private static Change half(Change whole, Operation operation, Row row) {
+            return new Change(
+                    operation,
+                    row,
+                    whole.unavailable(),
+                    whole.inferred(),
+                    whole.origin(),
+                    whole.position(),
+                    whole.move(),
+                    whole.claim());
+        }
+
+        private KeyHistory load(Row row) {
+            Key key = Key.of(row);
+            return load(key, requireNonNullElse(states.find(key), KeyState.UNSEEN));
+        }
+
+        KeyHistory load(Key key, KeyState state) {
+            KeyHistory history = new KeyHistory(settings, Rules.this::tracking, state, truncates, writes, notes);
+            keys.put(key, history);
+            return history;
+        }
+
+        Result result(Outcome outcome, @Nullable Instant time) {
+            Map<Key, KeyState> changed = new LinkedHashMap<>(2);
+            keys.forEach((key, history) -> changed.put(key, history.state()));
+            return new Result(
+                    outcome,
+                    changed,
+                    writes,
+                    notes,
+                    truncates,
+                    time,
+                    outcome == Outcome.DEAD_LETTER ? SHARED_KEY : null);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.annals.history;
+
+import io.annals.schema.Version;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The end of a key's history.
+ *
+ * @param open the open version or tombstone
+ * @param boundary the latest valid_from or valid_to so far; null before the key's first version
+ * @param openedAtBoundary how many versions start at the boundary
+ * @param overwritten whether the open version has changed since it was opened
+ */
+public record Timeline(@Nullable Version open, @Nullable Instant boundary, int openedAtBoundary, boolean overwritten) {
+    static final Timeline EMPTY = new Timeline(null, null, 0, false);
+
+    /** The open version, unless it is a tombstone. */
+    public @Nullable Version live() {
+        return open == null || open.isTombstone() ? null : open;
+    }
+
+    Instant raise(Instant time) {
+        return boundary != null && time.isBefore(boundary) ? boundary : time;
+    }
+
+    int seqAt(Instant validFrom) {
+        return validFrom.equals(boundary) ? openedAtBoundary : 0;
+    }
+}

@@ -1,0 +1,25 @@
+package io.annals.history;
+
+import io.annals.schema.PgText;
+import io.annals.schema.Row;
+import io.annals.schema.Times;
+import io.annals.schema.Version;
+import java.time.Instant;
+import org.apache.commons.codec.digest.DigestUtils;
+
+/** dbt's ids, extended so that they stay unique. */
+final class VersionIds {
+    private VersionIds() {}
+
+    static String of(Row row, Instant validFrom, int seq) {
+        return DigestUtils.md5Hex(Key.join(row, false) + "|" + spell(validFrom) + (seq == 0 ? "" : "|" + seq));
+    }
+
+    static String ofTombstoneAfter(Version closed, Instant validFrom) {
+        return DigestUtils.md5Hex(closed.id() + "|" + spell(validFrom));
+    }
+
+    private static String spell(Instant time) {
+        return PgText.of(Times.utc(time));
+    }
+}

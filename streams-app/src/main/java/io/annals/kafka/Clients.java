@@ -1,0 +1,92 @@
+package io.annals.kafka;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** The settings of each kind of client: Annals' defaults, the user's {@code kafka} block, then what must hold. */
+public final class Clients {
+    private static final Pattern FOR_ONE_CLIENT =
+            Pattern.compile("((main\\.|restore\\.|global\\.)?consumer|producer|admin|topic)\\..*");
+
+    private final Map<String, String> given;
+    private final int maxBytes;
+
+    public Clients(Map<String, String> given, int maxBytes) {
+        this.given = given;
+        this.maxBytes = maxBytes;
+    }
+
+    public String address() {
+        return requireNonNull(given.get("bootstrap.servers"));
+    }
+
+    public Map<String, String> given() {
+        return given;
+    }
+
+    public Map<String, Object> admin() {
+        // Short enough that an outage is reported, and a stop obeyed, soon.
+        return settings(
+                "admin.",
+                given.containsKey("request.timeout.ms")
+                        ? Map.of()
+                        : Map.of("request.timeout.ms", "10000", "default.api.timeout.ms", "10000"));
+    }
+
+    public Map<String, Object> producerDefaults() {
+        return Map.of(
+                ProducerConfig.COMPRESSION_TYPE_CONFIG,
+                "lz4",
+                ProducerConfig.BATCH_SIZE_CONFIG,
+                Math.min(512 << 10, maxBytes / 2),
+                ProducerConfig.MAX_REQUEST_SIZE_CONFIG,
+                maxBytes,
+                ProducerConfig.BUFFER_MEMORY_CONFIG,
+                Math.max(32L << 20, 2L * maxBytes));
+    }
+
+    public KafkaProducer<byte[], byte[]> producer() {
+        return new KafkaProducer<>(
+                settings("producer.", producerDefaults()), new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** Reads only what is committed, and never moves or stores its position by itself. */
+    public KafkaConsumer<byte[], byte[]> consumer(Map<String, Object> own) {
+        Map<String, Object> settings = settings("consumer.", Map.of(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 5000));
+        settings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
+        settings.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
+        settings.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
+        settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+        settings.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
+        settings.putAll(own);
+        return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    private Map<String, Object> settings(String prefix, Map<String, Object> defaults) {
+        Map<String, Object> settings = new HashMap<>(defaults);
+        given.forEach((key, value) -> {
+            if (!FOR_ONE_CLIENT.matcher(key).matches() && !key.equals("client.id")) {
+                settings.put(key, value);
+            }
+        });
+        settings.putAll(under(prefix));
+        return settings;
+    }
+
+    /** The user's settings that start with the prefix, without it. */
+    Map<String, String> under(String prefix) {
+        return given.keySet().stream()
+                .filter(key -> key.startsWith(prefix))
+                .collect(toMap(key -> key.substring(prefix.length()), given::get));
+    }
+}

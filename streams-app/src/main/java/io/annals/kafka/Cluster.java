@@ -1,0 +1,238 @@
+package io.annals.kafka;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+
+import io.annals.report.Problem;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+/** Looks at topics and groups, and creates topics. Every call blocks. */
+public final class Cluster implements AutoCloseable {
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration POLL = Duration.ofMillis(50);
+
+    private final Clients clients;
+    private final boolean createsTopics;
+    private final Admin admin;
+
+    public Cluster(Clients clients, boolean createsTopics) {
+        this.clients = clients;
+        this.createsTopics = createsTopics;
+        admin = Admin.create(clients.admin());
+    }
+
+    public Clients clients() {
+        return clients;
+    }
+
+    /** Whether waiting may be all that the failure needs. */
+    public static boolean isPassing(Throwable failure) {
+        return ExceptionUtils.indexOfType(failure, RetriableException.class) >= 0
+                && ExceptionUtils.indexOfType(failure, Problem.class) < 0;
+    }
+
+    public Optional<Topic> find(String name) {
+        try {
+            TopicDescription topic = join(requireNonNull(
+                    admin.describeTopics(List.of(name)).topicNameValues().get(name)));
+            return Optional.of(new Topic(
+                    name, topic.topicId().toString(), topic.partitions().size()));
+        } catch (UnknownTopicOrPartitionException absent) {
+            return Optional.empty();
+        }
+    }
+
+    /** Creates those that are missing, and checks that the others are fit. */
+    public List<Topic> ensure(List<TopicSpec> specs) {
+        List<TopicSpec> missing =
+                specs.stream().filter(spec -> find(spec.name()).isEmpty()).toList();
+        if (!missing.isEmpty() && !createsTopics) {
+            throw Problem.stop("create_topics is false, and these topics are missing. Have them created: "
+                    + missing.stream().map(TopicSpec::toString).collect(joining("; ")));
+        }
+        for (KafkaFuture<Void> creation : admin.createTopics(
+                        missing.stream().map(this::newTopic).toList())
+                .values()
+                .values()) {
+            try {
+                join(creation);
+            } catch (TopicExistsException byAnotherCopy) {
+                // It is checked below like any other.
+            }
+        }
+        return specs.stream().map(this::checked).toList();
+    }
+
+    private NewTopic newTopic(TopicSpec spec) {
+        Map<String, String> settings = new HashMap<>(spec.settings());
+        settings.putAll(clients.under("topic."));
+        Optional<Short> replicas =
+                Optional.ofNullable(clients.given().get("replication.factor")).map(Short::valueOf);
+        return new NewTopic(spec.name(), Optional.of(spec.partitions()), replicas).configs(settings);
+    }
+
+    private Topic checked(TopicSpec spec) {
+        // A new topic takes a moment to reach every broker.
+        Optional<Topic> found = find(spec.name());
+        for (int tries = 0; found.isEmpty() && tries < 100; tries++) {
+            LockSupport.parkNanos(POLL.toNanos());
+            found = find(spec.name());
+        }
+        Topic topic = found.orElseThrow(() -> new UnknownTopicOrPartitionException(spec.name() + " is not there yet"));
+        if (topic.partitions() < spec.partitions()
+                || (spec.isCompacted() && !cleanupPolicy(topic).equals(TopicConfig.CLEANUP_POLICY_COMPACT))) {
+            throw Problem.stop("the topic " + topic.name() + " has " + topic.partitions()
+                    + " partitions and cleanup.policy=" + cleanupPolicy(topic) + ", but must be " + spec);
+        }
+        return topic;
+    }
+
+    public String cleanupPolicy(Topic topic) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic.name());
+        ConfigEntry policy = join(requireNonNull(
+                        admin.describeConfigs(List.of(resource)).values().get(resource)))
+                .get(TopicConfig.CLEANUP_POLICY_CONFIG);
+        return policy.value();
+    }
+
+    public Map<Integer, Long> starts(Topic topic) {
+        return offsets(topic.all(), OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
+    }
+
+    /** Past every record so far, also those of transactions that are still open. */
+    public Map<Integer, Long> ends(Topic topic) {
+        return offsets(topic.all(), OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    }
+
+    private Map<Integer, Long> offsets(List<TopicPartition> partitions, OffsetSpec which, IsolationLevel isolation) {
+        Map<Integer, Long> offsets = new TreeMap<>();
+        join(admin.listOffsets(
+                                partitions.stream().collect(toMap(partition -> partition, partition -> which)),
+                                new ListOffsetsOptions(isolation))
+                        .all())
+                .forEach((partition, found) -> offsets.put(partition.partition(), found.offset()));
+        return offsets;
+    }
+
+    public Map<Integer, OffsetAndMetadata> committed(String group, Topic topic) {
+        Map<Integer, OffsetAndMetadata> committed = new HashMap<>();
+        join(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+                .forEach((partition, offset) -> {
+                    if (offset != null && partition.topic().equals(topic.name())) {
+                        committed.put(partition.partition(), offset);
+                    }
+                });
+        return committed;
+    }
+
+    /** Sets the group's offsets, unless it has members. */
+    public boolean setCommitted(String group, Topic topic, Map<Integer, Long> offsets) {
+        try {
+            join(admin.alterConsumerGroupOffsets(
+                            group,
+                            offsets.entrySet().stream()
+                                    .collect(toMap(
+                                            entry -> topic.partition(entry.getKey()),
+                                            entry -> new OffsetAndMetadata(entry.getValue()))))
+                    .all());
+            return true;
+        } catch (UnknownMemberIdException hasMembers) {
+            return false;
+        }
+    }
+
+    /** Whether a committed record lies in any partition's range. Offsets alone cannot tell: markers take some up. */
+    public boolean hasRecords(Topic topic, Map<Integer, Long> from, Map<Integer, Long> until) {
+        return !read(topic, from, until, record -> false);
+    }
+
+    /** Hands on every record that was committed before the oldest transaction that is still open. */
+    public void readAll(Topic topic, Consumer<ConsumerRecord<byte[], byte[]>> each) {
+        read(topic, starts(topic), offsets(topic.all(), OffsetSpec.latest(), IsolationLevel.READ_COMMITTED), record -> {
+            each.accept(record);
+            return true;
+        });
+    }
+
+    /** Reads while the visitor says to go on, and returns whether it came to the end. */
+    private boolean read(
+            Topic topic,
+            Map<Integer, Long> from,
+            Map<Integer, Long> until,
+            Predicate<ConsumerRecord<byte[], byte[]>> goOn) {
+        Map<TopicPartition, Long> left = new HashMap<>();
+        until.forEach((partition, end) -> {
+            if (from.getOrDefault(partition, 0L) < end) {
+                left.put(topic.partition(partition), end);
+            }
+        });
+        if (left.isEmpty()) {
+            return true;
+        }
+        KafkaConsumer<byte[], byte[]> consumer =
+                clients.consumer(Map.of(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, (int) POLL.toMillis()));
+        try (consumer) {
+            consumer.assign(left.keySet());
+            left.keySet().forEach(partition -> consumer.seek(partition, from.getOrDefault(partition.partition(), 0L)));
+            for (Instant heard = Instant.now(); !left.isEmpty(); ) {
+                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
+                    if (record.offset() < until.getOrDefault(record.partition(), 0L) && !goOn.test(record)) {
+                        return false;
+                    }
+                    heard = Instant.now();
+                }
+                left.entrySet().removeIf(end -> consumer.position(end.getKey()) >= end.getValue());
+                if (Instant.now().isAfter(heard.plus(PATIENCE))) {
+                    throw new TimeoutException("no answer while reading " + topic.name());
+                }
+            }
+            return true;
+        }
+    }
+
+    private static <T> T join(KafkaFuture<T> future) {
+        try {
+            return future.toCompletionStage().toCompletableFuture().join();
+        } catch (CompletionException failure) {
+            throw failure.getCause() instanceof KafkaException cause ? cause : failure;
+        }
+    }
+
+    @Override
+    public void close() {
+        admin.close(Duration.ZERO);
+    }
+}

@@ -1,0 +1,57 @@
+package io.annals.kafka;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.kafka.common.config.TopicConfig;
+import org.jspecify.annotations.Nullable;
+
+/** A topic that Annals writes. */
+public record TopicSpec(String name, int partitions, Map<String, String> settings) {
+    /** The latest record of each key is kept for ever, null values too. */
+    public static TopicSpec compacted(String name, int partitions, int maxBytes) {
+        return new TopicSpec(
+                name,
+                partitions,
+                Map.of(
+                        TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT,
+                        // A century: Kafka adds it to the clock, so the largest long would overflow.
+                        TopicConfig.DELETE_RETENTION_MS_CONFIG,
+                                Long.toString(Duration.ofDays(36_500).toMillis()),
+                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(maxBytes)));
+    }
+
+    /** Every record is kept that long, or else for ever. */
+    public static TopicSpec log(String name, int partitions, int maxBytes, @Nullable Duration retention) {
+        return new TopicSpec(
+                name,
+                partitions,
+                Map.of(
+                        TopicConfig.CLEANUP_POLICY_CONFIG,
+                        TopicConfig.CLEANUP_POLICY_DELETE,
+                        TopicConfig.RETENTION_MS_CONFIG,
+                        Long.toString(retention == null ? -1 : retention.toMillis()),
+                        TopicConfig.RETENTION_BYTES_CONFIG,
+                        "-1",
+                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                        Integer.toString(maxBytes)));
+    }
+
+    /** Only closed segments are compacted, so a topic that is read whole at each start needs small ones. */
+    public TopicSpec withSegmentBytes(int bytes) {
+        Map<String, String> more = new HashMap<>(settings);
+        more.put(TopicConfig.SEGMENT_BYTES_CONFIG, Integer.toString(bytes));
+        return new TopicSpec(name, partitions, more);
+    }
+
+    boolean isCompacted() {
+        return TopicConfig.CLEANUP_POLICY_COMPACT.equals(settings.get(TopicConfig.CLEANUP_POLICY_CONFIG));
+    }
+
+    @Override
+    public String toString() {
+        return name + " (partitions=" + partitions + ", "
+                + new TreeMap<>(settings).toString().substring(1).replace('}', ')');
+    }
+}

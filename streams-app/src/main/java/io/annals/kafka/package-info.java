@@ -1,0 +1,5 @@
+/** The cluster as Annals uses it: clients' settings, topics and offsets. */
+@NullMarked
+package io.annals.kafka;
+
+import org.jspecify.annotations.NullMarked;

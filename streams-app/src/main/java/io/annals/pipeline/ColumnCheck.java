@@ -1,0 +1,115 @@
+package io.annals.pipeline;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.annals.config.HistoryConfig;
+import io.annals.history.Settings;
+import io.annals.report.Messages;
+import io.annals.report.Problem;
+import io.annals.report.Suggestions;
+import io.annals.schema.ColumnType;
+import io.annals.schema.Kind;
+import io.annals.schema.Layout;
+import io.annals.schema.Names;
+import io.annals.schema.TableFormat;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/**
+ * Holds the settings against the columns that arrive. Naming a column that the source has never had is a config
+ * error; one that it has dropped is only a warning. A history's partitions share one.
+ */
+public final class ColumnCheck {
+    private final HistoryConfig history;
+    private final Messages messages;
+    private final Set<Layout> checked = ConcurrentHashMap.newKeySet();
+    private final Set<Layout> known = ConcurrentHashMap.newKeySet();
+
+    public ColumnCheck(HistoryConfig history, Messages messages) {
+        this.history = history;
+        this.messages = messages;
+    }
+
+    /** Tells it of a layout that rows had in an earlier run. */
+    public void remember(Layout layout) {
+        known.add(layout);
+    }
+
+    void check(Layout layout) {
+        if (checked.contains(layout)) {
+            return;
+        }
+        Settings rules = history.rules();
+        require("check_cols", requireNonNullElse(rules.checkCols(), List.of()), layout);
+        require("updated_at", Stream.ofNullable(rules.updatedAt()).toList(), layout);
+        require("soft_delete_col", Stream.ofNullable(rules.softDeleteCol()).toList(), layout);
+        require("columns", history.source().columns().keySet(), layout);
+        expect("exclude_cols", rules.excludeCols(), layout);
+        expect("column_types", history.source().columnTypes().keySet(), layout);
+        checkUpdatedAt(layout);
+        for (String name : layout.names()) {
+            String stored = TableFormat.tableName(name, layout);
+            if (!stored.equals(name)) {
+                messages.warn("column " + name + " is stored as " + stored + ", because its name is "
+                        + (Names.bytes(name) > Names.MAX_BYTES ? "too long for PostgreSQL" : "reserved"));
+            }
+        }
+        known.add(layout);
+        checked.add(layout);
+    }
+
+    private void require(String setting, Collection<String> names, Layout layout) {
+        for (String name : names) {
+            if (TableFormat.find(name, layout) >= 0
+                    || (history.source().omitCols().contains(name) && setting.equals("columns"))) {
+                continue;
+            }
+            if (!wasKnown(name)) {
+                throw missing(setting, name, layout.names());
+            }
+            messages.warn(setting + " names \"" + name + "\", which " + history.topic() + " no longer has"
+                    + history.place(setting));
+        }
+    }
+
+    private void expect(String setting, Collection<String> names, Layout layout) {
+        names.stream()
+                .filter(name -> TableFormat.find(name, layout) < 0 && !wasKnown(name))
+                .forEach(name -> messages.warn(
+                        setting + " names \"" + name + "\", but " + history.topic() + " has no such column."
+                                + Suggestions.didYouMean(name, layout.names()) + history.place(setting)));
+    }
+
+    private boolean wasKnown(String name) {
+        return known.stream().anyMatch(layout -> TableFormat.find(name, layout) >= 0);
+    }
+
+    boolean hasSeenRows() {
+        return !known.isEmpty();
+    }
+
+    private void checkUpdatedAt(Layout layout) {
+        String name = history.rules().updatedAt();
+        int place = name == null ? -1 : TableFormat.find(name, layout);
+        ColumnType type = place < 0
+                ? ColumnType.of(Kind.UNKNOWN)
+                : layout.columns().get(place).type();
+        if (type.array() || !(type.kind().isMoment() || type.is(Kind.TEXT) || type.is(Kind.UNKNOWN))) {
+            throw Problem.usage(history.name() + ": updated_at names \"" + name + "\", which arrives as " + type
+                    + " and not as a time. Say what it counts, as in column_types: {" + name + ": timestamp_micros}"
+                    + history.place("updated_at"));
+        }
+    }
+
+    Problem missing(String setting, String name, List<String> columns) {
+        String meant = history.source().columns().getOrDefault(name, name);
+        return Problem.usage(history.name() + ": " + setting + " names \"" + (setting.equals("columns") ? meant : name)
+                + "\", but " + history.topic() + " has no such column"
+                + (history.source().omits() ? " among those that are stored." : ".")
+                + Suggestions.didYouMean(name, columns) + " The columns are: " + String.join(", ", columns)
+                + history.place(setting));
+    }
+}

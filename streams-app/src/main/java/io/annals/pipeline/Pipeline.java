@@ -1,0 +1,127 @@
+package io.annals.pipeline;
+
+import io.annals.config.HistoryConfig;
+import io.annals.debezium.ChangeDecoder;
+import io.annals.debezium.ChangeRecord;
+import io.annals.debezium.MissingColumn;
+import io.annals.history.Event;
+import io.annals.history.Key;
+import io.annals.history.KeyState;
+import io.annals.history.Note;
+import io.annals.history.Result;
+import io.annals.history.Rules;
+import io.annals.history.Settings;
+import io.annals.history.Truncates;
+import io.annals.report.Messages;
+import io.annals.report.Problem;
+import io.annals.schema.BadRecord;
+import io.annals.schema.Layout;
+import io.annals.schema.Operation;
+import io.annals.schema.Times;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Takes one partition's records to their results. It stores nothing: the caller does. For one thread. */
+public final class Pipeline {
+    /** What the caller knows of the partition. */
+    public interface Partition {
+        /** For the key form, see {@link ChangeDecoder.Decoded}. */
+        @Nullable
+        KeyState find(Key key, @Nullable Integer keyForm);
+
+        Truncates truncates();
+
+        /** Called for a record that can be applied only if its topic has one partition. Throws if it has more. */
+        void requireOnlyPartition(Supplier<Problem> otherwise);
+
+        /** Called for each change, with what {@link Key#columns} gives. */
+        void keyedBy(List<String> columns);
+    }
+
+    private final HistoryConfig history;
+    private final int maxRecordBytes;
+    private final ColumnCheck columns;
+    private final ChangeDecoder decoder;
+    private final Rules rules;
+    private final Map<Layout, List<String>> keyColumns = new HashMap<>();
+
+    /** The memory is what {@link #memory} returned before a restart; empty at first. */
+    public Pipeline(HistoryConfig history, int maxRecordBytes, ColumnCheck columns, byte[] memory, Messages messages) {
+        this.history = history;
+        this.maxRecordBytes = maxRecordBytes;
+        this.columns = columns;
+        decoder = new ChangeDecoder(history.source(), memory, messages::warn);
+        rules = new Rules(history.rules());
+    }
+
+    public byte[] memory() {
+        return decoder.memory();
+    }
+
+    /** A bad record gives a dead letter. Whatever must stop the history is thrown as a {@link Problem}. */
+    public Result accept(ChangeRecord record, Partition partition) {
+        try {
+            if (record.size() > maxRecordBytes) {
+                throw new BadRecord("it has " + record.size() + " bytes, and max_record_size is " + maxRecordBytes);
+            }
+            ChangeDecoder.Decoded decoded = decoder.decode(record);
+            check(decoded, partition);
+            Result result =
+                    rules.apply(decoded.event(), key -> partition.find(key, decoded.keyForm()), partition.truncates());
+            return decoded.replacedCharacter() ? result.with(Note.REPLACED_CHARACTER) : result;
+        } catch (BadRecord bad) {
+            return Result.deadLetter(bad.reason(), partition.truncates());
+        } catch (MissingColumn missing) {
+            if (columns.hasSeenRows() && missing.inferred()) {
+                return Result.deadLetter("the key column " + missing.column() + " is missing", partition.truncates());
+            }
+            throw columns.missing("unique_key", missing.column(), missing.columns());
+        }
+    }
+
+    public Result sweep(Key key, KeyState state, Truncates truncates) {
+        return rules.sweep(key, state, truncates);
+    }
+
+    private void check(ChangeDecoder.Decoded decoded, Partition partition) {
+        if (decoded.event() instanceof Event.Change change) {
+            if (decoded.foreignKey()) {
+                partition.requireOnlyPartition(() -> foreignKey("its topic must have one partition"));
+            }
+            if (decoded.lacksBefore()) {
+                throw foreignKey("its updates must have full before images (REPLICA IDENTITY FULL in PostgreSQL)");
+            }
+            if (change.operation() != Operation.DELETE) {
+                columns.check(change.row().layout());
+            }
+            partition.keyedBy(keyColumns.computeIfAbsent(change.row().layout(), Key::columns));
+        } else if (decoded.event() instanceof Event.Truncate truncate
+                && !partition.truncates().isResent(truncate)) {
+            checkTruncate(truncate, partition);
+        }
+    }
+
+    private Problem foreignKey(String need) {
+        return Problem.usage(history.name() + ": unique_key is not the Kafka key of " + history.topic() + ", so " + need
+                + ". Or make the two the same, with Debezium's message.key.columns" + history.place("unique_key"));
+    }
+
+    private void checkTruncate(Event.Truncate truncate, Partition partition) {
+        String truncated = history.name() + ": the source table was truncated at "
+                + Times.iso(truncate.origin().time());
+        if (history.rules().onTruncate() == Settings.OnTruncate.STOP) {
+            throw Problem.stop(
+                    truncated + ". To carry on, set truncates to delete, which ends every live row, or to ignore"
+                            + history.place("truncates"));
+        }
+        if (history.rules().truncatesDelete()) {
+            partition.requireOnlyPartition(
+                    () -> Problem.stop(
+                            truncated + ", and this version can apply that only on a topic with one partition."
+                                    + " Nothing is lost while the topic keeps its records. With truncates: ignore the history carries on, and the truncated rows stay current"));
+        }
+    }
+}

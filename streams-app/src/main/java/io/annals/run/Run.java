@@ -1,0 +1,100 @@
+package io.annals.run;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.annals.capture.Capture;
+import io.annals.config.Config;
+import io.annals.config.HistoryConfig;
+import io.annals.embedded.EmbeddedBroker;
+import io.annals.kafka.Cluster;
+import io.annals.report.Background;
+import io.annals.report.Messages;
+import io.annals.report.Problem;
+import io.annals.report.Shutdown;
+import io.annals.topology.HistoryStreams;
+import io.annals.topology.StateMemory;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** The main job. One history that stops leaves the others running; the process ends when none is left. */
+public final class Run {
+    private final Config config;
+    private final List<HistoryConfig> selected;
+    private final boolean untilCaughtUp;
+    private final Messages messages;
+    private final Shutdown shutdown;
+
+    public Run(
+            Config config, List<HistoryConfig> selected, boolean untilCaughtUp, Messages messages, Shutdown shutdown) {
+        this.config = config;
+        this.selected = selected;
+        this.untilCaughtUp = untilCaughtUp;
+        this.messages = messages;
+        this.shutdown = shutdown.child();
+    }
+
+    /** Returns the exit status. */
+    public int run() throws IOException {
+        try (DataDir dataDir = DataDir.open(config.dataDir());
+                EmbeddedBroker broker = config.kafka() == null ? EmbeddedBroker.start(dataDir.broker()) : null;
+                Cluster cluster = Clusters.connect(config, broker == null ? null : broker.address());
+                HikariDataSource database =
+                        config.postgres() == null ? null : Database.pool(config.postgres(), selected.size());
+                StateMemory memory = new StateMemory(config.stateMemory())) {
+            if (broker != null) {
+                messages.say("embedded Kafka is at " + broker.address() + ", with its log in " + dataDir.broker());
+            }
+            int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / selected.size());
+            return run(
+                    new HistoryStreams.Host(config, cluster, dataDir.state(), dataDir.instance(), memory, threads),
+                    database);
+        }
+    }
+
+    private int run(HistoryStreams.Host host, @Nullable DataSource database) {
+        // It captures for the histories that are not selected too, or they would miss changes.
+        Capture capture = config.capture() == null
+                ? null
+                : new Capture(config, host.cluster(), untilCaughtUp, messages.about("capture"), shutdown);
+        CompletableFuture<Integer> capturing = capture == null
+                ? CompletableFuture.completedFuture(0)
+                : Background.start("capture", () -> capture(capture));
+        BooleanSupplier inputComplete = !untilCaughtUp ? null : () -> capture == null || capture.isCaughtUp();
+        List<CompletableFuture<Integer>> jobs = selected.stream()
+                .map(history -> Background.start(history.id(), () -> {
+                    while (capture != null
+                            && history.source().captured()
+                            && !capture.hasTopics()
+                            && !shutdown.await(Duration.ofMillis(50))) {
+                        // Capture makes this topic in a moment, so waiting for it needs no word.
+                    }
+                    return new HistoryJob(host, history, database, inputComplete, messages, shutdown).run();
+                }))
+                .toList();
+        try {
+            int status = jobs.stream().mapToInt(CompletableFuture::join).max().orElse(0);
+            shutdown.request();
+            return Math.max(status, capturing.join());
+        } finally {
+            shutdown.request();
+        }
+    }
+
+    private int capture(Capture capture) {
+        try {
+            capture.run();
+            return 0;
+        } catch (RuntimeException | SQLException | IOException failure) {
+            Problem problem = Problem.of("capture stopped", failure);
+            messages.report(problem);
+            return problem.exitCode();
+        } finally {
+            shutdown.request();
+        }
+    }
+}

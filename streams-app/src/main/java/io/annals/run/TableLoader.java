@@ -1,0 +1,235 @@
+package io.annals.run;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import io.annals.kafka.Cluster;
+import io.annals.kafka.Topic;
+import io.annals.postgres.Batch;
+import io.annals.postgres.HistoryWriter;
+import io.annals.postgres.Sql;
+import io.annals.postgres.TableName;
+import io.annals.report.Messages;
+import io.annals.report.Outage;
+import io.annals.report.Problem;
+import io.annals.report.Shutdown;
+import io.annals.schema.BadRecord;
+import io.annals.topology.HistoryNames;
+import io.annals.topology.HistoryStreams;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import javax.sql.DataSource;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Feeds a history topic to its table. The consumer group only shares out partitions: the database says where to read,
+ * and is asked again after any failure or rebalance.
+ */
+final class TableLoader {
+    private static final int MAX_RECORDS = 50_000;
+    private static final long MAX_BYTES = 128 << 20;
+    private static final Duration MAX_GATHERING = Duration.ofSeconds(1);
+    private static final Duration POLL = Duration.ofMillis(100);
+    /** How soon a restored database or a dropped table is noticed when no records come. */
+    private static final Duration RECHECK = Duration.ofSeconds(10);
+
+    private final Cluster cluster;
+    private final Topic topic;
+    private final TableName table;
+    private final Map<String, Object> group;
+    private final HistoryWriter writer;
+    private final Outage databaseOutage;
+    private final Outage kafkaOutage;
+    private final Shutdown shutdown;
+    private final AtomicReference<Map<Integer, Long>> finishAt = new AtomicReference<>();
+    private @Nullable Batch batch;
+    private Instant checked = Instant.MIN;
+
+    TableLoader(
+            HistoryStreams.Host host,
+            HistoryNames names,
+            Topic topic,
+            DataSource database,
+            Messages messages,
+            Shutdown shutdown) {
+        this.cluster = host.cluster();
+        this.topic = topic;
+        this.shutdown = shutdown;
+        table = new TableName(names.history().schema(), names.history().name());
+        group = Map.of(
+                ConsumerConfig.GROUP_ID_CONFIG,
+                names.writerGroup(),
+                ConsumerConfig.GROUP_INSTANCE_ID_CONFIG,
+                host.instance());
+        writer = new HistoryWriter(
+                database, table, names.history().description(), topic.name(), topic.id(), messages::say);
+        databaseOutage = new Outage("PostgreSQL", messages);
+        kafkaOutage = new Outage("Kafka", messages);
+    }
+
+    /** Makes {@link #run} return once the table has all before these offsets, whichever copy writes it. */
+    void finishAt(Map<Integer, Long> ends) {
+        finishAt.set(ends);
+    }
+
+    void run() throws SQLException {
+        KafkaConsumer<byte[], byte[]> consumer = cluster.clients().consumer(group);
+        try {
+            consumer.subscribe(List.of(topic.name()), new Rebalances(consumer));
+            for (boolean finished = false; !finished && !shutdown.isRequested(); ) {
+                finished = tryStep(consumer);
+            }
+        } catch (OffsetOutOfRangeException gone) {
+            throw Problem.stop(table + " has been loaded up to offsets that its topic does not have ("
+                    + gone.offsetOutOfRangePartitions()
+                    + "), so Kafka has lost records. Keep the table, and give the history another name");
+        } finally {
+            consumer.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
+                    .withTimeout(Duration.ofSeconds(5)));
+        }
+    }
+
+    private boolean tryStep(KafkaConsumer<byte[], byte[]> consumer) throws SQLException {
+        try {
+            boolean finished = step(consumer);
+            kafkaOutage.over();
+            return finished;
+        } catch (SQLException failure) {
+            if (!Sql.isPassing(failure)) {
+                throw failure;
+            }
+            databaseOutage.pause(
+                    Problem.describe(failure.getCause() instanceof SQLException cause ? cause : failure), shutdown);
+        } catch (KafkaException failure) {
+            if (!Cluster.isPassing(failure)) {
+                throw failure;
+            }
+            kafkaOutage.pause(Problem.describe(failure), shutdown);
+        }
+        batch = null;
+        return false;
+    }
+
+    private boolean step(KafkaConsumer<byte[], byte[]> consumer) throws SQLException {
+        if (batch == null) {
+            Map<Integer, Long> stored = writer.offsets();
+            Map<Integer, Long> starts = cluster.starts(topic);
+            consumer.assignment()
+                    .forEach(partition -> consumer.seek(
+                            partition,
+                            stored.getOrDefault(
+                                    partition.partition(), starts.getOrDefault(partition.partition(), 0L))));
+            batch = new Batch(stored);
+        }
+        Batch gathered = gather(consumer, batch);
+        if (gathered == null) {
+            return false;
+        }
+        if (gathered.isEmpty()) {
+            return whenIdle(consumer, gathered);
+        }
+        if (writer.write(gathered)) {
+            databaseOutage.over();
+            // Only so that the usual tools can show the lag.
+            consumer.commitAsync(
+                    consumer.assignment().stream()
+                            .collect(toMap(
+                                    partition -> partition,
+                                    partition -> new OffsetAndMetadata(gathered.stored(partition.partition())))),
+                    null);
+            return finishAt.get() != null && isFinished(writer.offsets());
+        }
+        batch = null;
+        return false;
+    }
+
+    /** Takes what is there, so batches grow with the lag. Null when a rebalance has made the batch worthless. */
+    private @Nullable Batch gather(KafkaConsumer<byte[], byte[]> consumer, Batch into) {
+        Instant deadline = Instant.now().plus(MAX_GATHERING);
+        Duration wait = POLL;
+        do {
+            ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
+            if (batch == null || records.isEmpty()) {
+                break;
+            }
+            records.forEach(record -> add(into, record));
+            boolean behind = consumer.assignment().stream()
+                    .anyMatch(partition -> consumer.currentLag(partition).orElse(0) > 1);
+            wait = behind ? POLL : Duration.ZERO;
+        } while (into.records() < MAX_RECORDS
+                && into.bytes() < MAX_BYTES
+                && Instant.now().isBefore(deadline));
+        return batch;
+    }
+
+    private void add(Batch into, ConsumerRecord<byte[], byte[]> record) {
+        try {
+            into.add(record.partition(), record.offset(), record.key(), record.value(), name -> {
+                Header header = record.headers().lastHeader(name);
+                return header == null || header.value() == null ? null : new String(header.value(), UTF_8);
+            });
+        } catch (BadRecord foreign) {
+            throw Problem.stop(table + " cannot be loaded past offset " + record.offset() + " of " + topic.name()
+                    + " partition " + record.partition() + ": " + foreign.reason());
+        }
+    }
+
+    private boolean whenIdle(KafkaConsumer<byte[], byte[]> consumer, Batch idle) throws SQLException {
+        if (finishAt.get() == null && checked.plus(RECHECK).isAfter(Instant.now())) {
+            return false;
+        }
+        Map<Integer, Long> stored = writer.offsets();
+        databaseOutage.over();
+        checked = Instant.now();
+        if (consumer.assignment().stream()
+                .map(TopicPartition::partition)
+                .anyMatch(partition -> stored.getOrDefault(partition, 0L) != idle.stored(partition))) {
+            batch = null;
+        }
+        return finishAt.get() != null && isFinished(stored);
+    }
+
+    private boolean isFinished(Map<Integer, Long> stored) {
+        Map<Integer, Long> from = new HashMap<>(cluster.starts(topic));
+        from.putAll(stored);
+        return !cluster.hasRecords(topic, from, requireNonNull(finishAt.get()));
+    }
+
+    private final class Rebalances implements ConsumerRebalanceListener {
+        private final KafkaConsumer<byte[], byte[]> consumer;
+
+        Rebalances(KafkaConsumer<byte[], byte[]> consumer) {
+            this.consumer = consumer;
+        }
+
+        @Override
+        public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+            batch = null;
+        }
+
+        @Override
+        public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+            batch = null;
+            // The poll that is under way needs some position. What it returns is dropped.
+            consumer.seekToEnd(consumer.assignment());
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** The run command: starts the parts, watches them, and stops them in order. */
+@NullMarked
+package io.annals.run;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,38 @@
+package io.annals.state;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a partition's state was built from and for. If any of it changes, keys no longer find their state.
+ *
+ * @param keyColumns empty until the first change
+ * @param keyForm a hash of the Kafka key less its values; null until the first key
+ */
+public record Binding(
+        String inputTopicId,
+        int partitions,
+        String outputTopicId,
+        List<String> keyColumns,
+        @Nullable Integer keyForm) {
+    public static final String ENTRY = "binding";
+
+    public Binding withKey(List<String> columns, @Nullable Integer form) {
+        return new Binding(inputTopicId, partitions, outputTopicId, columns, form);
+    }
+
+    public byte[] encode() {
+        Encoder out = new Encoder();
+        out.text(inputTopicId);
+        out.number(partitions);
+        out.text(outputTopicId);
+        out.texts(keyColumns);
+        out.optional(keyForm, form -> out.number(form));
+        return out.done();
+    }
+
+    public static Binding decode(byte[] stored) {
+        Decoder in = new Decoder(stored);
+        return new Binding(in.text(), in.integer(), in.text(), in.texts(), in.optional(in::integer));
+    }
+}

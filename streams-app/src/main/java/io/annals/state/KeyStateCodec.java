@@ -1,0 +1,139 @@
+package io.annals.state;
+
+import static java.util.Objects.requireNonNull;
+
+import io.annals.history.KeyState;
+import io.annals.history.LastRow;
+import io.annals.history.Marks;
+import io.annals.history.Owner;
+import io.annals.history.Timeline;
+import io.annals.schema.Layout;
+import io.annals.schema.Operation;
+import io.annals.schema.Origin;
+import io.annals.schema.Row;
+import io.annals.schema.Version;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A key's state as bytes: the format byte, then each record's components in their declared order. A row is its
+ * layout's id and its values. The last row is stored only where it is not the open version's.
+ */
+public final class KeyStateCodec {
+    private final Layouts layouts;
+
+    public KeyStateCodec(Layouts layouts) {
+        this.layouts = layouts;
+    }
+
+    public byte[] encode(KeyState state) {
+        Encoder out = new Encoder();
+        Timeline timeline = state.timeline();
+        out.optional(timeline.open(), open -> write(out, open));
+        out.optional(timeline.boundary(), out::instant);
+        out.number(timeline.openedAtBoundary());
+        out.flag(timeline.overwritten());
+        out.optional(state.lastRow(), last -> {
+            out.optional(
+                    timeline.open() != null && timeline.open().row().isIdenticalTo(last.row()) ? null : last.row(),
+                    row -> write(out, row));
+            out.instant(last.time());
+            out.texts(last.unknownColumns());
+            out.flag(last.displacing());
+        });
+        write(out, state.marks());
+        out.flag(state.afterDelete());
+        out.optional(state.owner(), owner -> {
+            out.number(owner.hash());
+            out.flag(owner.contested());
+        });
+        out.number(state.truncates());
+        return out.done();
+    }
+
+    public KeyState decode(byte[] stored) {
+        Decoder in = new Decoder(stored);
+        Timeline timeline =
+                new Timeline(in.optional(() -> version(in)), in.optional(in::instant), in.integer(), in.flag());
+        return new KeyState(
+                timeline,
+                in.optional(() -> new LastRow(
+                        in.flag() ? row(in) : requireNonNull(timeline.open()).row(),
+                        in.instant(),
+                        in.texts(),
+                        in.flag())),
+                marks(in),
+                in.flag(),
+                in.optional(() -> new Owner(in.number(), in.flag())),
+                in.integer());
+    }
+
+    /** An open version, so it has no end. */
+    private void write(Encoder out, Version version) {
+        out.text(version.id());
+        write(out, version.row());
+        out.instant(version.validFrom());
+        out.number(version.seq());
+        out.text(version.operation().code());
+        write(out, version.origin());
+        out.optional(version.changedColumns(), out::texts);
+        out.texts(version.unknownColumns());
+    }
+
+    private Version version(Decoder in) {
+        return new Version(
+                in.text(),
+                row(in),
+                in.instant(),
+                null,
+                in.integer(),
+                Operation.of(in.text()),
+                origin(in),
+                in.optional(in::texts),
+                in.texts());
+    }
+
+    private void write(Encoder out, Row row) {
+        out.number(layouts.id(row.layout()));
+        for (int i = 0; i < row.size(); i++) {
+            ValueCodec.write(out, row.layout().columns().get(i).type(), row.value(i));
+        }
+    }
+
+    private Row row(Decoder in) {
+        Layout layout = layouts.layout(in.number());
+        @Nullable Object[] values = new Object[layout.columns().size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = ValueCodec.read(in, layout.columns().get(i).type());
+        }
+        return new Row(layout, values);
+    }
+
+    static void write(Encoder out, Origin origin) {
+        out.instant(origin.time());
+        out.optional(origin.position(), out::text);
+        out.optional(origin.transaction(), out::text);
+        out.optional(origin.partition(), partition -> out.number(partition));
+        out.optional(origin.offset(), out::number);
+    }
+
+    static Origin origin(Decoder in) {
+        return new Origin(
+                in.instant(),
+                in.optional(in::text),
+                in.optional(in::text),
+                in.optional(in::integer),
+                in.optional(in::number));
+    }
+
+    static void write(Encoder out, Marks marks) {
+        out.list(marks.marks(), mark -> {
+            out.text(mark.stream());
+            out.list(mark.position(), out::number);
+            out.instant(mark.time());
+        });
+    }
+
+    static Marks marks(Decoder in) {
+        return new Marks(in.list(() -> new Marks.Mark(in.text(), in.list(in::number), in.instant())));
+    }
+}

@@ -1,0 +1,60 @@
+package io.annals.state;
+
+import static java.util.Objects.requireNonNull;
+
+import io.annals.schema.Column;
+import io.annals.schema.ColumnType;
+import io.annals.schema.Layout;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.apache.commons.codec.digest.DigestUtils;
+
+/** The layouts of one partition's stored rows. A row names its layout by a hash, and the store holds each layout once. */
+public final class Layouts {
+    private final Map<Long, Layout> byId = new HashMap<>();
+    private final Map<Layout, Long> ids = new HashMap<>();
+    private final BiConsumer<Long, byte[]> store;
+
+    /** The store is given each layout that it does not hold yet. */
+    public Layouts(BiConsumer<Long, byte[]> store) {
+        this.store = store;
+    }
+
+    /** Takes a layout that the store holds. */
+    public Layout load(byte[] stored) {
+        Decoder in = new Decoder(stored);
+        Layout layout = new Layout(
+                in.list(() -> new Column(in.text(), ColumnType.parse(in.text()).orElseThrow())), in.texts());
+        remember(layout, stored);
+        return layout;
+    }
+
+    long id(Layout layout) {
+        Long known = ids.get(layout);
+        if (known != null) {
+            return known;
+        }
+        Encoder out = new Encoder();
+        out.list(layout.columns(), column -> {
+            out.text(column.name());
+            out.text(column.type().toString());
+        });
+        out.texts(layout.key());
+        long id = remember(layout, out.done());
+        store.accept(id, out.done());
+        return id;
+    }
+
+    Layout layout(long id) {
+        return requireNonNull(byId.get(id), "the state names a layout that it does not hold");
+    }
+
+    private long remember(Layout layout, byte[] stored) {
+        long id = ByteBuffer.wrap(DigestUtils.sha256(stored)).getLong();
+        byId.put(id, layout);
+        ids.put(layout, id);
+        return id;
+    }
+}

@@ -1,0 +1,36 @@
+package io.annals.state;
+
+import io.annals.history.Counts;
+import io.annals.history.Note;
+import io.annals.history.Outcome;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * How far a partition has been applied. It commits with the state and the output, so it is the truth; the consumer
+ * group's offsets can expire or be reset.
+ *
+ * @param halted whether the history stopped at the next record, so that the group's offset may be past it
+ */
+public record Progress(long nextOffset, boolean halted, Counts counts) {
+    public static final String ENTRY = "progress";
+
+    /** Counts are stored in their enums' order, so a new outcome or note must go last. */
+    public byte[] encode() {
+        Encoder out = new Encoder();
+        out.number(nextOffset);
+        out.flag(halted);
+        out.list(List.of(Outcome.values()), outcome -> out.number(counts.of(outcome)));
+        out.list(List.of(Note.values()), note -> out.number(counts.of(note)));
+        return out.done();
+    }
+
+    public static Progress decode(byte[] stored) {
+        Decoder in = new Decoder(stored);
+        Progress progress = new Progress(in.number(), in.flag(), new Counts());
+        Arrays.stream(Outcome.values(), 0, in.integer())
+                .forEachOrdered(outcome -> progress.counts.add(outcome, in.number()));
+        Arrays.stream(Note.values(), 0, in.integer()).forEachOrdered(note -> progress.counts.add(note, in.number()));
+        return progress;
+    }
+}

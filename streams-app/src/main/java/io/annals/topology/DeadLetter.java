@@ -1,0 +1,50 @@
+package io.annals.topology;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.kafka.common.header.Headers;
+
+/**
+ * What a dead letter's headers say about the record that it stands for.
+ *
+ * @param whole whether it has that record's key, value and headers too
+ */
+public record DeadLetter(String topic, int partition, long offset, String reason, boolean whole) {
+    private static final String PREFIX = "annals.dead_letter.";
+    private static final int MAX_REASON = 2000;
+
+    void addTo(Headers headers) {
+        new TreeMap<>(Map.of(
+                        "format",
+                        1,
+                        "topic",
+                        topic,
+                        "partition",
+                        partition,
+                        "offset",
+                        offset,
+                        "reason",
+                        StringUtils.abbreviate(reason, MAX_REASON),
+                        "whole",
+                        whole))
+                .forEach((name, value) ->
+                        headers.add(PREFIX + name, value.toString().getBytes(UTF_8)));
+    }
+
+    public static Optional<DeadLetter> of(Headers headers) {
+        UnaryOperator<String> text =
+                name -> new String(headers.lastHeader(PREFIX + name).value(), UTF_8);
+        return Optional.ofNullable(headers.lastHeader(PREFIX + "format"))
+                .map(format -> new DeadLetter(
+                        text.apply("topic"),
+                        Integer.parseInt(text.apply("partition")),
+                        Long.parseLong(text.apply("offset")),
+                        text.apply("reason"),
+                        Boolean.parseBoolean(text.apply("whole"))));
+    }
+}

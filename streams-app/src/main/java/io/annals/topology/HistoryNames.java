@@ -1,0 +1,34 @@
+package io.annals.topology;
+
+import io.annals.config.HistoryConfig;
+import io.annals.kafka.TopicSpec;
+import java.time.Duration;
+import java.util.List;
+
+/** The names that one history has in Kafka. */
+public record HistoryNames(String deployment, HistoryConfig history) {
+    static final String KEYS_STORE = "keys";
+    static final String PROGRESS_STORE = "progress";
+
+    public String applicationId() {
+        return deployment + "." + history.id();
+    }
+
+    public String writerGroup() {
+        return deployment + "-writer." + history.id();
+    }
+
+    String changelog(String store) {
+        return applicationId() + "-" + store + "-changelog";
+    }
+
+    /** The output topic first. */
+    List<TopicSpec> topics(int partitions, int maxBytes) {
+        return List.of(
+                TopicSpec.compacted(history.outputTopic(), partitions, maxBytes),
+                TopicSpec.log(history.deadLetterTopic(), partitions, maxBytes, Duration.ofDays(90)),
+                TopicSpec.compacted(changelog(KEYS_STORE), partitions, maxBytes).withSegmentBytes(128 << 20),
+                TopicSpec.compacted(changelog(PROGRESS_STORE), partitions, maxBytes)
+                        .withSegmentBytes(Math.max(maxBytes, 16 << 20)));
+    }
+}

@@ -1,0 +1,82 @@
+package io.annals.topology;
+
+import io.annals.config.Config;
+import io.annals.kafka.Cluster;
+import io.annals.report.Messages;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.streams.CloseOptions;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+
+/** A history's running Kafka Streams application. Closing it commits what it has done. */
+public final class HistoryStreams implements AutoCloseable {
+    /**
+     * What the histories of one process share.
+     *
+     * @param instance the same from run to run, so that a restart takes over at once and not after a session timeout
+     */
+    public record Host(
+            Config config, Cluster cluster, Path stateDir, String instance, StateMemory memory, int threadsEach) {}
+
+    private final HistoryTopology topology;
+    private final KafkaStreams streams;
+
+    public HistoryStreams(Host host, HistoryNames names, Start start, Messages messages) {
+        topology = new HistoryTopology(host.config, names.history(), start, messages);
+        streams = new KafkaStreams(topology.build(), settings(host, names, start));
+        streams.setUncaughtExceptionHandler(failure -> {
+            topology.fail(failure);
+            return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+        });
+        streams.start();
+    }
+
+    private static Properties settings(Host host, HistoryNames names, Start start) {
+        Properties settings = new Properties();
+        Map<String, String> given = host.cluster.clients().given();
+        Map<String, Object> defaults = new HashMap<>(host.cluster.clients().producerDefaults());
+        defaults.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 30_000);
+        defaults.keySet().removeAll(given.keySet());
+        defaults.forEach((name, value) -> settings.put(StreamsConfig.producerPrefix(name), value));
+        settings.put(
+                StreamsConfig.NUM_STREAM_THREADS_CONFIG,
+                Math.min(host.threadsEach, start.input().partitions()));
+        settings.put(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, host.instance);
+        settings.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 30_000);
+
+        settings.putAll(given);
+        settings.computeIfPresent(
+                StreamsConfig.CLIENT_ID_CONFIG,
+                (key, id) -> id + "-" + names.history().id());
+        settings.put(StreamsConfig.APPLICATION_ID_CONFIG, names.applicationId());
+        settings.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
+        settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG), "none");
+        // Named after the topic's id, so that state left from another cluster is never taken for this history's.
+        settings.put(
+                StreamsConfig.STATE_DIR_CONFIG,
+                host.stateDir
+                        .resolve(names.history().id() + "-" + start.output().id())
+                        .toString());
+        settings.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, StateMemory.Setter.class);
+        settings.put(StateMemory.PROPERTY, host.memory);
+        return settings;
+    }
+
+    /** Throws why the application has stopped, or must. */
+    public void throwIfFailed() {
+        topology.throwIfFailed();
+    }
+
+    @Override
+    public void close() {
+        streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
+                .withTimeout(Duration.ofSeconds(20)));
+    }
+}

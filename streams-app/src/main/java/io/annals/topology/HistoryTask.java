@@ -1,0 +1,196 @@
+package io.annals.topology;
+
+import static java.util.Objects.requireNonNull;
+
+import io.annals.debezium.ChangeRecord;
+import io.annals.history.Counts;
+import io.annals.history.Key;
+import io.annals.history.Outcome;
+import io.annals.history.Result;
+import io.annals.pipeline.Pipeline;
+import io.annals.report.Problem;
+import io.annals.schema.Version;
+import io.annals.state.DecoderMemory;
+import io.annals.state.Progress;
+import io.annals.state.Sweep;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.state.KeyValueStore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies one partition's records. It lives no longer than its stores are valid: an aborted transaction makes a new one.
+ *
+ * <p>A task that must stop does not throw, which would also abort the good records before. It stores where it halted
+ * and drops what follows; the next start goes back there.
+ */
+final class HistoryTask {
+    /** Far below the transaction timeout, whatever the rows' size. */
+    private static final Duration SWEEP_STEP = Duration.ofMillis(200);
+    /** Room in a record for its key, its headers, and the end that closing it adds. */
+    private static final int MARGIN = 16 << 10;
+
+    private final HistoryTopology shared;
+    private final ProcessorContext<Outgoing, byte[]> context;
+    private final int number;
+    private final KeyValueStore<String, byte[]> entries;
+    private final KeyStore keys;
+    private final TaskPartition partition;
+    private final Pipeline pipeline;
+    private final Outbox outbox;
+    private @Nullable Progress progress;
+    private byte[] memory;
+    private boolean halted;
+
+    HistoryTask(HistoryTopology shared, ProcessorContext<Outgoing, byte[]> context) {
+        this.shared = shared;
+        this.context = context;
+        number = context.taskId().partition();
+        entries = context.getStateStore(HistoryNames.PROGRESS_STORE);
+        keys = new KeyStore(context.getStateStore(HistoryNames.KEYS_STORE), shared.columns()::remember);
+        partition = new TaskPartition(number, keys, entries, shared.start().guard());
+        progress = Optional.ofNullable(entries.get(Progress.ENTRY))
+                .map(Progress::decode)
+                .orElse(null);
+        memory = Optional.ofNullable(entries.get(DecoderMemory.ENTRY))
+                .map(DecoderMemory::decode)
+                .orElse(new byte[0]);
+        pipeline = new Pipeline(
+                shared.history(), shared.config().maxRecordBytes(), shared.columns(), memory, shared.messages());
+        outbox = new Outbox(context, shared.history(), shared.config().maxRecordBytes());
+    }
+
+    void process(Record<byte[], byte[]> record) {
+        long offset = context.recordMetadata().orElseThrow().offset();
+        Progress before = progress();
+        if (halted || offset < before.nextOffset()) {
+            return;
+        }
+        if (before.halted()
+                && offset > before.nextOffset()
+                && shared.start().guard().hasRecords(number, before.nextOffset(), offset)) {
+            halt(
+                    before.nextOffset(),
+                    Problem.stop(shared.history().name() + ": another copy stopped at offset " + before.nextOffset()
+                            + " of partition " + number + ". Mend what it reported, then start all copies again"));
+            return;
+        }
+        try {
+            apply(record, offset);
+            store(new Progress(offset + 1, false, before.counts()));
+        } catch (Problem problem) {
+            halt(offset, problem);
+        }
+    }
+
+    private void apply(Record<byte[], byte[]> record, long offset) {
+        Header oldKey = record.headers().lastHeader(ChangeRecord.OLD_KEY_HEADER);
+        ChangeRecord read = new ChangeRecord(
+                record.key(),
+                true,
+                record.value(),
+                oldKey == null ? null : oldKey.value(),
+                record.headers().lastHeader(ChangeRecord.NEW_KEY_HEADER) != null,
+                ChangeRecord.timestamp(record.timestamp()),
+                number,
+                offset);
+        partition.at(offset);
+        Result result = pipeline.accept(read, partition);
+        stopIfBad(result, offset);
+        if (!store(result, MARGIN)) {
+            result = Result.deadLetter(
+                    "its version would be too large for the history's topics. Raise max_record_size",
+                    partition.truncates());
+            stopIfBad(result, offset);
+        }
+        if (result.reason() != null) {
+            outbox.deadLetter(record, read, result.reason());
+            shared.deadLetterSent(number, offset, result.reason());
+        }
+        if (!result.truncates().equals(partition.truncates())) {
+            partition.store(new Sweep(result.truncates(), ""));
+        }
+        if (!Arrays.equals(memory, pipeline.memory())) {
+            memory = pipeline.memory();
+            entries.put(DecoderMemory.ENTRY, DecoderMemory.encode(memory));
+        }
+        progress().counts().add(result);
+    }
+
+    private void stopIfBad(Result result, long offset) {
+        if (result.reason() != null && shared.history().stopsOnBadEvent()) {
+            throw Problem.stop(shared.history().name() + ": bad record at offset " + offset + " of "
+                    + shared.history().topic() + " partition " + number + ": " + result.reason()
+                    + ". Mend the setting, or pass it by with on_bad_event: dead_letter"
+                    + shared.history().place("on_bad_event"));
+        }
+    }
+
+    /** Stores the states and sends the versions: all of them, or none if one is too large. */
+    private boolean store(Result result, int margin) {
+        int limit = shared.config().maxStoredBytes() - margin;
+        List<Record<Outgoing, byte[]>> change = outbox.prepare(result.writes());
+        Map<Key, byte[]> states = new LinkedHashMap<>(2);
+        result.states().forEach((key, state) -> states.put(key, keys.encode(state)));
+        for (int i = 0; i < change.size(); i++) {
+            Version version = result.writes().get(i).version();
+            // Only a new row can be too large. Ending one must always work.
+            if (version.validTo() == null
+                    && !version.isTombstone()
+                    && change.get(i).value().length > limit) {
+                return false;
+            }
+        }
+        if (result.outcome() != Outcome.DELETED && states.values().stream().anyMatch(state -> state.length > limit)) {
+            return false;
+        }
+        states.forEach(keys::put);
+        outbox.send(change);
+        return true;
+    }
+
+    /** Called often, between records. */
+    void tick() {
+        if (progress == null) {
+            // Even a partition with no records must remember where it began.
+            store(progress());
+        }
+        Sweep sweep = partition.sweep();
+        if (!sweep.isDone() && !halted) {
+            long deadline = System.nanoTime() + SWEEP_STEP.toNanos();
+            Optional<String> next = keys.scan(sweep.nextKey(), (key, state) -> {
+                store(pipeline.sweep(key, state, sweep.truncates()), 0);
+                return System.nanoTime() - deadline < 0;
+            });
+            partition.store(new Sweep(
+                    next.isPresent() ? sweep.truncates() : sweep.truncates().swept(), next.orElse("")));
+            context.commit();
+        }
+    }
+
+    private Progress progress() {
+        return progress != null
+                ? progress
+                : new Progress(requireNonNull(shared.start().offsets().get(number)), false, new Counts());
+    }
+
+    private void store(Progress next) {
+        progress = next;
+        partition.storeBinding();
+        entries.put(Progress.ENTRY, next.encode());
+    }
+
+    private void halt(long offset, Problem problem) {
+        halted = true;
+        store(new Progress(offset, true, progress().counts()));
+        context.commit();
+        shared.fail(problem);
+    }
+}

@@ -1,0 +1,136 @@
+package io.annals.topology;
+
+import static java.util.Objects.requireNonNull;
+
+import io.annals.config.Config;
+import io.annals.config.HistoryConfig;
+import io.annals.pipeline.ColumnCheck;
+import io.annals.report.Messages;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.AutoOffsetReset;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.state.Stores;
+import org.jspecify.annotations.Nullable;
+
+/** One processor between the change topic and the history's two topics, with no repartition; and what its tasks share. */
+final class HistoryTopology {
+    private static final String PROCESSOR = "history";
+    private static final Duration TICK = Duration.ofMillis(100);
+
+    private final Config config;
+    private final HistoryConfig history;
+    private final Start start;
+    private final Messages messages;
+    private final ColumnCheck columns;
+    private final CompletableFuture<Boolean> failure = new CompletableFuture<>();
+    private final AtomicLong deadLetters = new AtomicLong();
+
+    HistoryTopology(Config config, HistoryConfig history, Start start, Messages messages) {
+        this.config = config;
+        this.history = history;
+        this.start = start;
+        this.messages = messages;
+        columns = new ColumnCheck(history, messages);
+    }
+
+    @SuppressWarnings("removal") // The partitioner's only abstract method is the deprecated one.
+    Topology build() {
+        Topology topology = new Topology()
+                .addSource(
+                        AutoOffsetReset.none(),
+                        "changes",
+                        (record, partitionTime) -> Math.max(0, record.timestamp()),
+                        new ByteArrayDeserializer(),
+                        new ByteArrayDeserializer(),
+                        history.topic())
+                .addProcessor(PROCESSOR, TaskProcessor::new, "changes")
+                .addStateStore(
+                        Stores.keyValueStoreBuilder(
+                                Stores.persistentKeyValueStore(HistoryNames.KEYS_STORE),
+                                Serdes.Bytes(),
+                                Serdes.ByteArray()),
+                        PROCESSOR)
+                // Cached, so that progress reaches its changelog once per transaction and not once per record.
+                .addStateStore(
+                        Stores.keyValueStoreBuilder(
+                                        Stores.inMemoryKeyValueStore(HistoryNames.PROGRESS_STORE),
+                                        Serdes.String(),
+                                        Serdes.ByteArray())
+                                .withCachingEnabled(),
+                        PROCESSOR);
+        Map.of(Outbox.VERSIONS, history.outputTopic(), Outbox.DEAD_LETTERS, history.deadLetterTopic())
+                .forEach((sink, topic) -> topology.<Outgoing, byte[]>addSink(
+                        sink,
+                        topic,
+                        (name, key) -> key.key(),
+                        new ByteArraySerializer(),
+                        (name, key, value, count) -> Optional.of(Set.of(key.partition())),
+                        PROCESSOR));
+        return topology;
+    }
+
+    Config config() {
+        return config;
+    }
+
+    HistoryConfig history() {
+        return history;
+    }
+
+    Start start() {
+        return start;
+    }
+
+    Messages messages() {
+        return messages;
+    }
+
+    ColumnCheck columns() {
+        return columns;
+    }
+
+    /** Tells of the first ten, then of each tenfold, so that a topic full of them does not flood the log. */
+    void deadLetterSent(int partition, long offset, String reason) {
+        long count = deadLetters.incrementAndGet();
+        if (count <= 10 || Long.toString(count).matches("10+")) {
+            messages.say("dead letter " + count + " of this run, at offset " + offset + " of partition " + partition
+                    + ": " + reason);
+        }
+    }
+
+    void fail(Throwable cause) {
+        failure.completeExceptionally(cause);
+    }
+
+    void throwIfFailed() {
+        failure.getNow(false);
+    }
+
+    private final class TaskProcessor implements Processor<byte[], byte[], Outgoing, byte[]> {
+        private @Nullable HistoryTask task;
+
+        @Override
+        public void init(ProcessorContext<Outgoing, byte[]> context) {
+            HistoryTask started = new HistoryTask(HistoryTopology.this, context);
+            task = started;
+            context.schedule(TICK, PunctuationType.WALL_CLOCK_TIME, now -> started.tick());
+        }
+
+        @Override
+        public void process(Record<byte[], byte[]> record) {
+            requireNonNull(task).process(record);
+        }
+    }
+}

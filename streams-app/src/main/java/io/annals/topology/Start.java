@@ -1,0 +1,131 @@
+package io.annals.topology;
+
+import io.annals.config.HistoryConfig;
+import io.annals.kafka.Cluster;
+import io.annals.kafka.Topic;
+import io.annals.report.Problem;
+import io.annals.state.Binding;
+import io.annals.state.Progress;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+
+/**
+ * Where a history starts or resumes, once it is sure that nothing was lost or moved while it was away.
+ *
+ * @param offsets the next offset to read in each partition
+ */
+public record Start(Topic input, Topic output, Map<Integer, Long> offsets, InputGuard guard) {
+    /** Checks the topics against the stored progress and creates ours. Empty while a new history has no input topic. */
+    public static Optional<Start> check(Cluster cluster, HistoryNames names, int maxBytes) {
+        HistoryConfig history = names.history();
+        Optional<Topic> output = cluster.find(history.outputTopic());
+        // Looked at before the progress is, so that another copy's first commit cannot come in between.
+        Map<Integer, Long> written = output.map(cluster::ends).orElse(Map.of());
+        StoredProgress stored = StoredProgress.read(cluster, names);
+        Optional<Topic> found = cluster.find(history.topic());
+        for (Binding binding : stored.bindings().values()) {
+            InputGuard.verify(history, binding, found.orElse(null));
+            if (!output.map(Topic::id).equals(Optional.of(binding.outputTopicId()))) {
+                throw Problem.stop(
+                        history.name() + ": " + history.outputTopic()
+                                + " is not the topic that this history has been writing. If output_topic was changed, change it back. If the topic was deleted, start another history under a new name");
+            }
+        }
+        if (found.isEmpty()) {
+            return Optional.empty();
+        }
+        boolean hasState = !stored.progress().isEmpty()
+                && cluster.find(names.changelog(HistoryNames.KEYS_STORE)).isPresent();
+        if (!hasState
+                && output.isPresent()
+                && cluster.hasRecords(output.get(), cluster.starts(output.get()), written)) {
+            throw Problem.stop(history.name() + ": " + history.outputTopic()
+                    + " has records, but the state that goes with them is gone (" + names.changelog("*")
+                    + "). Give the history another name or output_topic");
+        }
+        Topic input = found.get();
+        Map<Integer, Long> offsets = offsets(cluster, names, input, stored);
+        Topic created =
+                cluster.ensure(names.topics(input.partitions(), maxBytes)).get(0);
+        Binding binding = new Binding(
+                input.id(),
+                input.partitions(),
+                created.id(),
+                stored.bindings().values().stream()
+                        .map(Binding::keyColumns)
+                        .filter(columns -> !columns.isEmpty())
+                        .findAny()
+                        .orElse(List.of()),
+                stored.bindings().values().stream()
+                        .flatMap(each -> Stream.ofNullable(each.keyForm()))
+                        .findAny()
+                        .orElse(null));
+        return Optional.of(new Start(input, created, offsets, new InputGuard(cluster, history, input, binding)));
+    }
+
+    private static Map<Integer, Long> offsets(Cluster cluster, HistoryNames names, Topic input, StoredProgress stored) {
+        HistoryConfig history = names.history();
+        Map<Integer, Long> starts = cluster.starts(input);
+        Map<Integer, OffsetAndMetadata> committed = cluster.committed(names.applicationId(), input);
+        Map<Integer, Long> ends = cluster.ends(input);
+        Map<Integer, Long> offsets = new TreeMap<>();
+        starts.forEach((partition, first) -> {
+            Progress progress = stored.progress().get(partition);
+            if (progress == null && first > 0 && !history.allowPartial()) {
+                throw Problem.stop(
+                        history.name() + ": the start of " + input.name() + " has expired (partition " + partition
+                                + " begins at offset " + first
+                                + "), so a new history would lack the rows that have not changed since."
+                                + " Set allow_partial: true, and have Debezium snapshot the table again with an execute-snapshot signal");
+            }
+            long next = progress == null ? first : progress.nextOffset();
+            // Only Streams commits with metadata. Its offset is also past any markers after the last record.
+            OffsetAndMetadata group = committed.get(partition);
+            if (progress != null
+                    && !progress.halted()
+                    && group != null
+                    && !group.metadata().isEmpty()) {
+                next = Math.max(next, group.offset());
+            }
+            if (next < first) {
+                throw Problem.stop(history.name() + ": input was lost to retention: offsets " + next + " to "
+                        + (first - 1) + " of " + input.name() + " partition " + partition
+                        + " expired before they were read." + InputGuard.START_ANOTHER + ", with allow_partial: true");
+            }
+            if (next > ends.getOrDefault(partition, 0L)) {
+                throw Problem.stop(history.name() + ": " + input.name() + " partition " + partition
+                        + " ends before offset " + next + ", which this history has reached, so Kafka has lost records."
+                        + InputGuard.START_ANOTHER);
+            }
+            offsets.put(partition, next);
+        });
+        return offsets;
+    }
+
+    /** Points the consumer group here. It cannot while the group has members, such as a killed copy's. */
+    public boolean positionGroup(Cluster cluster, HistoryNames names) {
+        Map<Integer, Long> wrong = new HashMap<>(offsets);
+        cluster.committed(names.applicationId(), input)
+                .forEach((partition, offset) -> wrong.remove(partition, offset.offset()));
+        return wrong.isEmpty()
+                || cluster.setCommitted(names.applicationId(), input, wrong)
+                || isMovingOn(cluster, names);
+    }
+
+    /** Another copy is at work, and its commits are why the offsets differ. */
+    private boolean isMovingOn(Cluster cluster, HistoryNames names) {
+        Map<Integer, OffsetAndMetadata> committed = cluster.committed(names.applicationId(), input);
+        return StoredProgress.read(cluster, names).progress().values().stream().noneMatch(Progress::halted)
+                && offsets.entrySet().stream().allMatch(start -> {
+                    OffsetAndMetadata group = committed.get(start.getKey());
+                    return group != null
+                            && (group.offset() == start.getValue()
+                                    || !group.metadata().isEmpty());
+                });
+    }
+}

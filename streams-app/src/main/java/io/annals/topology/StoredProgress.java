@@ -1,0 +1,44 @@
+package io.annals.topology;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.annals.history.Counts;
+import io.annals.kafka.Cluster;
+import io.annals.state.Binding;
+import io.annals.state.Progress;
+import io.annals.state.Sweep;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The committed progress of all of a history's partitions, read from its changelog. Empty for a new history. */
+public record StoredProgress(
+        Map<Integer, Progress> progress, Map<Integer, Binding> bindings, Map<Integer, Sweep> sweeps) {
+    public static StoredProgress read(Cluster cluster, HistoryNames names) {
+        StoredProgress stored = new StoredProgress(new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
+        cluster.find(names.changelog(HistoryNames.PROGRESS_STORE))
+                .ifPresent(topic -> cluster.readAll(topic, record -> {
+                    switch (new String(record.key(), UTF_8)) {
+                        case Progress.ENTRY -> stored.progress.put(record.partition(), Progress.decode(record.value()));
+                        case Binding.ENTRY -> stored.bindings.put(record.partition(), Binding.decode(record.value()));
+                        case Sweep.ENTRY -> stored.sweeps.put(record.partition(), Sweep.decode(record.value()));
+                        default -> {}
+                    }
+                }));
+        return stored;
+    }
+
+    public Counts counts() {
+        Counts all = new Counts();
+        progress.values().forEach(partition -> all.add(partition.counts()));
+        return all;
+    }
+
+    /** Whether all before the group's offsets is applied: no task has dropped records, or has a sweep to finish. */
+    public boolean isSettled(Map<Integer, Long> committed) {
+        return sweeps.values().stream().allMatch(Sweep::isDone)
+                && progress.entrySet().stream()
+                        .noneMatch(partition -> partition.getValue().halted()
+                                && committed.getOrDefault(partition.getKey(), 0L)
+                                        > partition.getValue().nextOffset());
+    }
+}

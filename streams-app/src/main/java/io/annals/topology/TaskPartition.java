@@ -1,0 +1,94 @@
+package io.annals.topology;
+
+import io.annals.history.Key;
+import io.annals.history.KeyState;
+import io.annals.history.Truncates;
+import io.annals.pipeline.Pipeline;
+import io.annals.report.Problem;
+import io.annals.state.Binding;
+import io.annals.state.Sweep;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.kafka.streams.state.KeyValueStore;
+import org.jspecify.annotations.Nullable;
+
+/** A task's stored state as the pipeline sees it. A key that it does not have is new only if keys have not moved. */
+final class TaskPartition implements Pipeline.Partition {
+    private final int partition;
+    private final KeyStore keys;
+    private final KeyValueStore<String, byte[]> entries;
+    private final InputGuard guard;
+    private @Nullable Binding binding;
+    private Sweep sweep;
+    private long offset;
+    private long verifiedUntil;
+
+    TaskPartition(int partition, KeyStore keys, KeyValueStore<String, byte[]> entries, InputGuard guard) {
+        this.partition = partition;
+        this.keys = keys;
+        this.entries = entries;
+        this.guard = guard;
+        binding = Optional.ofNullable(entries.get(Binding.ENTRY))
+                .map(Binding::decode)
+                .orElse(null);
+        sweep = Optional.ofNullable(entries.get(Sweep.ENTRY)).map(Sweep::decode).orElse(Sweep.NONE);
+    }
+
+    /** Says which record is being applied. */
+    void at(long recordOffset) {
+        offset = recordOffset;
+    }
+
+    @Override
+    public @Nullable KeyState find(Key key, @Nullable Integer keyForm) {
+        KeyState state = keys.find(key);
+        if (state == null) {
+            if (keyForm != null) {
+                guard.verifyKeyForm(keyForm);
+            }
+            verifyTopic();
+        }
+        return state;
+    }
+
+    private void verifyTopic() {
+        if (offset >= verifiedUntil) {
+            verifiedUntil = guard.verifyTopic().getOrDefault(partition, 0L);
+        }
+    }
+
+    @Override
+    public Truncates truncates() {
+        return sweep.truncates();
+    }
+
+    @Override
+    public void requireOnlyPartition(Supplier<Problem> otherwise) {
+        if (guard.binding().partitions() > 1) {
+            throw otherwise.get();
+        }
+        verifyTopic();
+    }
+
+    @Override
+    public void keyedBy(List<String> columns) {
+        guard.verifyKeyColumns(columns);
+    }
+
+    void storeBinding() {
+        if (!guard.binding().equals(binding)) {
+            binding = guard.binding();
+            entries.put(Binding.ENTRY, binding.encode());
+        }
+    }
+
+    Sweep sweep() {
+        return sweep;
+    }
+
+    void store(Sweep next) {
+        sweep = next;
+        entries.put(Sweep.ENTRY, next.encode());
+    }
+}

@@ -1,0 +1,10 @@
+UPDATE customers SET plan = 'Enterprise', updated_at = day(5, '09:12') WHERE id = 1;
+UPDATE customers SET plan = 'Pro', updated_at = day(5, '16:40') WHERE id = 1;
+UPDATE customers SET last_login_at = day(7, '11:05'), updated_at = day(7, '11:05') WHERE id = 1;
+DELETE FROM customers WHERE id = 2;
+INSERT INTO customers VALUES (2, 'Customer 2', 'Pro', NULL, now());
+INSERT INTO reviews VALUES (1, 5, day(2, '18:00'));
+UPDATE listings SET price = 140, updated_at = day(3, '07:30') WHERE id = 1;
+INSERT INTO reviews VALUES (1, 2, day(4, '20:15'));
+UPDATE listings SET price = 95, updated_at = day(6, '07:30') WHERE id = 1;
+INSERT INTO reviews VALUES (1, 4, day(8, '09:45'));
