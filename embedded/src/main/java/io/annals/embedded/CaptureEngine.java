@@ -1,5 +1,9 @@
 package io.annals.embedded;
 
+import java.util.concurrent.atomic.AtomicReference;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -38,7 +42,8 @@ public final class CaptureEngine implements AutoCloseable {
     private final JsonConverter keys = converter(true);
     private final JsonConverter values = converter(false);
     private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
-    private final Producer<byte[], byte[]> producer;
+    private final AtomicReference<Exception> sendFailure = new AtomicReference<>();
+ private final Producer<byte[], byte[]> producer;
     private final Listener listener;
     private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;
 
@@ -90,20 +95,16 @@ public final class CaptureEngine implements AutoCloseable {
         try {
             for (RecordChangeEvent<SourceRecord> event : events) {
                 if (listener.sends(event.record())) {
-                    Future<RecordMetadata> receipt = producer.send(convert(event.record()));
-                    // A record that is refused at once must not be overtaken by the ones after it.
-                    if (receipt.isDone()) {
-                        receipt.get();
-                    }
-                    sent.add(receipt);
+                    sent.add(producer.send(convert(event.record()), (receipt, failure) -> closeOn(failure)));
+                    
                 }
             }
             producer.flush();
             for (Future<RecordMetadata> receipt : sent) {
                 receipt.get();
             }
-        } catch (ExecutionException refused) {
-            throw new CompletionException(refused.getCause());
+        } catch (ExecutionException | RuntimeException failure) {
+            throw new CompletionException(requireNonNullElse(sendFailure.get(), failure));
         }
         for (RecordChangeEvent<SourceRecord> event : events) {
             if (listener.passed(event.record())) {
@@ -111,6 +112,12 @@ public final class CaptureEngine implements AutoCloseable {
             }
         }
         committer.markBatchFinished();
+    }
+
+    /** No record may overtake one that failed: when that is sent again, it would look like a repeat and be dropped. */
+    private void closeOn(@Nullable Exception failure) {
+        if (failure != null && sendFailure.compareAndSet(null, failure)) { producer.close(Duration.ZERO);
+        }
     }
 
     private ProducerRecord<byte[], byte[]> convert(SourceRecord record) {

@@ -19,6 +19,7 @@ import org.apache.kafka.server.common.MetadataVersion;
 /** A single Kafka broker in this process. It fsyncs every append and never expires a record unless a topic says so. */
 public final class EmbeddedBroker implements AutoCloseable {
     private static final int NODE = 1;
+    private static final String PORT_FILE = "port";
 
     private final KafkaRaftServer server;
     private final String address;
@@ -37,7 +38,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         if (!Files.exists(log.resolve("meta.properties"))) {
             format(log);
         }
-        Path portFile = folder.resolve("port");
+        Path portFile = folder.resolve(PORT_FILE);
         String last = Files.exists(portFile) ? Files.readString(portFile).strip() : "";
         int port = Loopback.freePort(last.matches("\\d{1,5}") ? Integer.parseInt(last) : 0);
         Files.writeString(portFile, port + "\n");
@@ -45,6 +46,11 @@ public final class EmbeddedBroker implements AutoCloseable {
         KafkaRaftServer server = new KafkaRaftServer(KafkaConfig.fromProps(settings(log, address), false), Time.SYSTEM);
         server.startup();
         return new EmbeddedBroker(server, address);
+    }
+
+    /** Where the broker of this folder listens, if it is running. */
+    public static String lastAddress(Path folder) throws IOException {
+        return Loopback.HOST + ":" + Files.readString(folder.resolve(PORT_FILE)).strip();
     }
 
     private static void format(Path log) throws IOException {

@@ -3,6 +3,7 @@ package io.annals.capture;
 import static java.util.Objects.requireNonNull;
 
 import io.annals.config.Config;
+import io.annals.config.Connector;
 import io.annals.kafka.Cluster;
 import io.annals.postgres.Sql;
 import io.annals.report.Messages;
@@ -13,6 +14,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.SocketException;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.concurrent.TimeoutException;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.errors.RecordTooLargeException;
@@ -42,19 +44,38 @@ public final class Capture {
     /** Runs until shutdown. */
     public void run() throws SQLException, IOException {
         while (!shutdown.isRequested()) {
-            try (CaptureSession session = new CaptureSession(config, cluster, shutdown);
-                    PostgresSource source = new PostgresSource(requireNonNull(config.capture()))) {
-                new PostgresCapture(this, session, source).run();
+            try (CaptureSession session = new CaptureSession(config, cluster, shutdown)) {
+                run(session);
             } catch (SQLException | IOException | RuntimeException failure) {
                 if (ExceptionUtils.indexOfType(failure, RecordTooLargeException.class) >= 0) {
                     throw Problem.stop(
                             "a change is too large for its topic, and the source keeps it until it is read. Raise max_record_size and the topic's max.message.bytes, or leave the column out with omit_cols. "
                                     + Problem.describe(failure));
                 }
+                if (Problem.describe(failure)
+                        .matches(".*(no longer available on the server|Could not find first log file).*")) {
+                    throw Problem.stop(
+                            "the source no longer has the log where capture left off, so changes since are lost. To accept that gap and take new snapshots,"
+                                    + " set a new slot.name (PostgreSQL) or database.server.id (MySQL, MariaDB) under capture");
+                }
                 if (!isPassing(failure)) {
                     throw failure;
                 }
                 outage.pause(Problem.describe(failure), shutdown);
+            }
+        }
+    }
+
+    private void run(CaptureSession session) throws SQLException, IOException {
+        Map<String, String> given = requireNonNull(config.capture());
+        Connector connector = Connector.of(given).orElseThrow();
+        if (connector == Connector.POSTGRESQL) {
+            try (PostgresSource source = new PostgresSource(given)) {
+                new PostgresCapture(this, session, source).run();
+            }
+        } else {
+            try (BinlogSource source = new BinlogSource(given, connector)) {
+                new BinlogCapture(this, session, source).run();
             }
         }
     }

@@ -1,5 +1,6 @@
 package io.annals.capture;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.annals.config.Config;
@@ -8,6 +9,7 @@ import io.annals.embedded.CaptureEngine;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.kafka.TopicSpec;
+import io.annals.report.Messages;
 import io.annals.report.Shutdown;
 import java.io.IOException;
 import java.time.Duration;
@@ -55,7 +57,7 @@ final class CaptureSession implements AutoCloseable {
         producer = cluster.clients().producer();
     }
 
-    String ownTopic(String name) {
+    private String ownTopic(String name) {
         return config.name() + ".capture." + name;
     }
 
@@ -106,9 +108,6 @@ final class CaptureSession implements AutoCloseable {
     /** The connector's settings: what history needs, under the user's own. */
     Map<String, String> settings(Map<String, String> defaults, List<SourceTable> tables, List<String> unreadColumns) {
         Map<String, String> settings = new HashMap<>(Map.of(
-                // The default mode turns NaN into NULL. The source's type says that the text is a number.
-                "decimal.handling.mode", "string",
-                "heartbeat.interval.ms", "5000",
                 "poll.interval.ms", "50",
                 "offset.flush.interval.ms", "1000",
                 "max.queue.size.in.bytes", Integer.toString(128 << 20)));
@@ -134,10 +133,49 @@ final class CaptureSession implements AutoCloseable {
         return settings;
     }
 
+    String createSchemaHistoryTopic() {
+        return cluster.ensure(List.of(TopicSpec.log(ownTopic("schema-history"), 1, config.maxStoredBytes(), null)))
+                .get(0)
+                .name();
+    }
+
+    /** What Debezium's own clients need to reach the cluster. */
+    Map<String, String> connection() {
+        return cluster.clients().common();
+    }
+
     /** Streams until shutdown, keeping the offsets that the listener passes. */
     void stream(Map<String, String> settings, Predicate<SourceRecord> passed) throws IOException {
+        stream(settings, passed, () -> false);
+    }
+
+    /** Returns false if shutdown came first. */
+    boolean streamUntilOffsetIsStored(Map<String, String> settings) throws IOException {
+        Map<String, String> eager = new HashMap<>(settings);
+        eager.put("offset.flush.interval.ms", "0");
+        AtomicBoolean offered = new AtomicBoolean();
+        stream(
+                eager,
+                record -> {
+                    offered.compareAndSet(false, !isInSnapshot(record));
+                    return !isInSnapshot(record);
+                },
+                () -> offered.get() && hasOffset());
+        return hasOffset();
+    }
+
+    private boolean hasOffset() {
+        AtomicBoolean found = new AtomicBoolean();
+        cluster.readAll(
+                offsetTopic,
+                record -> found.compareAndSet(false, new String(record.key(), UTF_8).contains(ledger().generation())));
+        return found.get();
+    }
+
+    private void stream(Map<String, String> settings, Predicate<SourceRecord> passed, BooleanSupplier done)
+            throws IOException {
         Map<String, String> streaming = new HashMap<>(settings);
-        cluster.clients().admin().forEach((key, value) -> streaming.putIfAbsent(key, value.toString()));
+        connection().forEach(streaming::putIfAbsent);
         streaming.putAll(Map.of(
                 "offset.storage", "org.apache.kafka.connect.storage.KafkaOffsetBackingStore",
                 "offset.storage.topic", offsetTopic.name(),
@@ -149,15 +187,27 @@ final class CaptureSession implements AutoCloseable {
                 record -> passed.test(record)
                         && record.value() != null
                         && record.headers().lastWithName(ChangeRecord.NEW_KEY_HEADER) == null,
-                () -> false);
+                done);
     }
 
-    /** Snapshots the tables, apart from the stream and its offsets. Returns false if shutdown came first. */
-    boolean snapshot(Map<String, String> settings, List<SourceTable> tables) throws IOException {
+    List<SourceTable> unsnapshotted(List<SourceTable> tables) {
+        return "no_data".equals(given.get("snapshot.mode"))
+                ? List.of()
+                : tables.stream().filter(table -> !ledger().has(table)).toList();
+    }
+
+    /** Snapshots the tables that need it, apart from the stream and its offsets. Returns false if shutdown came first. */
+    boolean snapshotMissing(Map<String, String> settings, List<SourceTable> tables, Messages messages)
+            throws IOException {
+        List<SourceTable> missing = unsnapshotted(tables);
+        if (missing.isEmpty()) {
+            return true;
+        }
+        messages.say("taking a snapshot of " + SourceTable.names(missing));
         Map<String, String> once = new HashMap<>(settings);
         once.putAll(Map.of(
                 "snapshot.mode", "initial_only",
-                "table.include.list", SourceTable.regexes(tables),
+                "table.include.list", SourceTable.regexes(missing),
                 "offset.storage", "org.apache.kafka.connect.storage.MemoryOffsetBackingStore"));
         AtomicBoolean done = new AtomicBoolean();
         run(
@@ -167,6 +217,9 @@ final class CaptureSession implements AutoCloseable {
                     return false;
                 },
                 done::get);
+        if (done.get()) {
+            write(ledger().begin().withOnly(tables));
+        }
         return done.get();
     }
 

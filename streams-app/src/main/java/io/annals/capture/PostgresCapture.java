@@ -2,14 +2,12 @@ package io.annals.capture;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import io.annals.report.Messages;
 import io.annals.report.Outage;
 import io.annals.report.Problem;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -53,27 +51,23 @@ final class PostgresCapture {
                     + ". Only one copy of annals run may have the capture block");
         }
         long target = source.position();
-        TableChoice choice = new TableChoice(capture.config());
-        List<SourceTable> tables = choice.among(source.tables(), messages);
+        TableChoice choice = new TableChoice(capture.config(), messages);
+        List<SourceTable> tables = choice.among(source.tables());
         source.checkPublishable(tables, messages);
         boolean newSlot = claimSlot();
         session.createTopics(tables);
         capture.topicsMade();
         publish(tables, newSlot);
 
-        List<String> unread = new ArrayList<>();
-        for (SourceTable table : tables) {
-            choice.unread(table, source.columns(table)).forEach(unread::add);
-        }
-        Map<String, String> settings = session.settings(defaults(), tables, unread);
+        Map<String, String> settings = session.settings(defaults(), tables, choice.unread(tables, source::columns));
         settings.put("publication.autocreate.mode", "disabled");
         boolean snapshots = !"no_data".equals(given.get("snapshot.mode"));
-        if (snapshots && !newSlot && !snapshotMissing(settings, tables)) {
+        if (!newSlot && !(awaitOpenTransactions(tables) && session.snapshotMissing(settings, tables, messages))) {
             return;
         }
         settings.put("snapshot.mode", snapshots && newSlot ? "initial" : "no_data");
-        messages.say((snapshots && newSlot ? "taking a snapshot of " : "streaming ")
-                + tables.stream().map(SourceTable::toString).collect(joining(", ")) + " with the slot " + slot);
+        messages.say((snapshots && newSlot ? "taking a snapshot of " : "streaming ") + SourceTable.names(tables)
+                + " with the slot " + slot);
         session.stream(settings, record -> passed(record, tables, target));
     }
 
@@ -85,6 +79,9 @@ final class PostgresCapture {
                 slot,
                 "publication.name",
                 publication,
+                // The default modes turn NaN into NULL and months into days. The source's type says what the text is.
+                "decimal.handling.mode",
+                "string",
                 "interval.handling.mode",
                 "string",
                 "datatype.propagate.source.type",
@@ -159,30 +156,19 @@ final class PostgresCapture {
         }
     }
 
-    /** Returns false if shutdown came first. */
-    private boolean snapshotMissing(Map<String, String> settings, List<SourceTable> tables)
-            throws SQLException, IOException {
-        List<SourceTable> missing =
-                tables.stream().filter(table -> !session.ledger().has(table)).toList();
-        if (missing.isEmpty()) {
-            return true;
-        }
-        // What an open transaction wrote before its table was published would be in neither the stream nor the
-        // snapshot.
-        Outage open = new Outage("the source's open transactions", messages);
-        for (long now = source.nextTransaction(); source.hasTransactionsBefore(now); ) {
-            open.pause("they must end before a snapshot", capture.shutdown());
-            if (capture.shutdown().isRequested()) {
-                return false;
+    /**
+     * What an open transaction wrote before its table was published would be in neither the stream nor the snapshot.
+     * Returns false if shutdown came first.
+     */
+    private boolean awaitOpenTransactions(List<SourceTable> tables) throws SQLException {
+        if (!session.unsnapshotted(tables).isEmpty()) {
+            Outage open = new Outage("the source's open transactions", messages);
+            long now = source.nextTransaction();
+            while (!capture.shutdown().isRequested() && source.hasTransactionsBefore(now)) {
+                open.pause("they must end before a snapshot", capture.shutdown());
             }
         }
-        messages.say("taking a snapshot of "
-                + missing.stream().map(SourceTable::toString).collect(joining(", ")));
-        if (!session.snapshot(settings, missing)) {
-            return false;
-        }
-        session.write(session.ledger().begin().withOnly(tables));
-        return true;
+        return !capture.shutdown().isRequested();
     }
 
     private boolean passed(SourceRecord record, List<SourceTable> tables, long target) {

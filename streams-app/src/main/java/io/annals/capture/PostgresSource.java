@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import io.annals.config.Connector;
 import io.annals.postgres.Sql;
 import io.annals.postgres.TableName;
 import io.annals.report.Messages;
@@ -49,12 +50,7 @@ final class PostgresSource implements AutoCloseable {
     private final Connection connection;
 
     PostgresSource(Map<String, String> given) throws SQLException {
-        Properties properties = new Properties();
-        given.forEach((key, value) -> {
-            if (key.matches("driver\\..*|database\\.(ssl.*|user|password)")) {
-                properties.put(key.substring(key.indexOf('.') + 1), value);
-            }
-        });
+        Properties properties = Connector.driverProperties(given);
         properties.put("ApplicationName", "annals capture");
         connection = DriverManager.getConnection(
                 "jdbc:postgresql://" + given.get("database.hostname") + ":"

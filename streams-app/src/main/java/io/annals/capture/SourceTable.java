@@ -24,6 +24,10 @@ record SourceTable(String schema, String name) {
                 .collect(joining());
     }
 
+    static String names(Collection<SourceTable> tables) {
+        return tables.stream().map(SourceTable::toString).collect(joining(", "));
+    }
+
     static String regexes(Collection<SourceTable> tables) {
         return tables.stream().map(SourceTable::regex).collect(joining(","));
     }

@@ -9,6 +9,8 @@ import io.annals.debezium.SourceSettings;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Suggestions;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -20,11 +22,18 @@ import java.util.stream.Stream;
 
 /** Which of the source's tables and columns are captured. */
 final class TableChoice {
+    interface Catalog {
+        List<String> columns(SourceTable table) throws SQLException;
+    }
+
     private final Map<String, String> given;
     private final String prefix;
     private final List<HistoryConfig> histories;
 
-    TableChoice(Config config) {
+    private final Messages messages;
+
+    TableChoice(Config config, Messages messages) {
+        this.messages = messages;
         given = requireNonNull(config.capture());
         prefix = requireNonNull(given.get("topic.prefix"));
         histories = config.histories().stream()
@@ -33,7 +42,7 @@ final class TableChoice {
     }
 
     /** Those in table.include.list, or else the histories' own. */
-    List<SourceTable> among(List<SourceTable> all, Messages messages) {
+    List<SourceTable> among(List<SourceTable> all) {
         String listed = given.get("table.include.list");
         List<SourceTable> chosen = all.stream()
                 .filter(listed == null ? table -> !readers(table).isEmpty() : matcher(listed))
@@ -86,7 +95,19 @@ final class TableChoice {
     }
 
     /** Entries for column.exclude.list: what no history of the table stores is not read at all. */
-    Stream<String> unread(SourceTable table, List<String> columns) {
+    List<String> unread(List<SourceTable> tables, Catalog catalog) throws SQLException {
+        List<String> unread = new ArrayList<>();
+        for (SourceTable table : tables) {
+            List<String> columns = catalog.columns(table);
+            readers(table)
+                    .forEach(history ->
+                            history.source().unknownOmissions(columns).forEach(messages.about(history.name())::warn));
+            unread(table, columns).forEach(unread::add);
+        }
+        return unread;
+    }
+
+    private Stream<String> unread(SourceTable table, List<String> columns) {
         List<SourceSettings> readers =
                 readers(table).stream().map(HistoryConfig::source).toList();
         if (readers.isEmpty() || !readers.stream().allMatch(SourceSettings::omits)) {

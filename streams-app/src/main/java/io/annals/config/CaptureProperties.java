@@ -3,11 +3,11 @@ package io.annals.config;
 import io.annals.debezium.SourceSettings;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Reads the {@code capture} block, refusing what would lose changes or harm the source. */
 final class CaptureProperties {
-    private static final List<String> CONNECTORS = List.of("io.debezium.connector.postgresql.PostgresConnector");
     private static final Map<String, List<String>> FIXED = Map.ofEntries(
             Map.entry("plugin.name", List.of("pgoutput")),
             Map.entry("skipped.operations", List.of("none")),
@@ -32,17 +32,17 @@ final class CaptureProperties {
 
     static Map<String, String> read(Section capture) {
         Map<String, String> properties = capture.texts();
-        String connector = capture.required("connector.class", "the Debezium connector, such as " + CONNECTORS.get(0));
-        if (!connector.isEmpty() && !CONNECTORS.contains(connector)) {
+        Optional<Connector> connector = Connector.of(properties);
+        if (connector.isEmpty()) {
             capture.reject(
                     "connector.class",
-                    "capture has no connector " + connector + ". It has: " + String.join(", ", CONNECTORS)
-                            + ". Run others in Kafka Connect");
+                    "connector.class must be one of: " + String.join(", ", Connector.classNames())
+                            + ". Run other connectors in Kafka Connect");
         }
         capture.required("topic.prefix", "the first part of the change topics' names");
         capture.required("database.hostname", "the source's host");
         capture.required("database.user", "a user with the right to replicate");
-        if (connector.equals(CONNECTORS.get(0))) {
+        if (connector.equals(Optional.of(Connector.POSTGRESQL))) {
             capture.required("database.dbname", "the source's database");
         }
         for (String key : List.of("database.port", "heartbeat.interval.ms", "topic.creation.default.partitions")) {

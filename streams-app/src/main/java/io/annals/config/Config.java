@@ -35,6 +35,15 @@ public record Config(
         }
     }
 
+    public HistoryConfig history(String wanted) {
+        List<String> names = histories.stream().map(HistoryConfig::name).toList();
+        if (!names.contains(wanted)) {
+            throw Problem.usage("no history is named " + wanted + "." + Suggestions.didYouMean(wanted, names)
+                    + " There are: " + String.join(", ", names));
+        }
+        return histories.get(names.indexOf(wanted));
+    }
+
     /** The histories that any of the selectors names, as NAME or tag:TAG; all of them when there is none. */
     public List<HistoryConfig> select(List<String> selectors) {
         List<String> known =

@@ -162,7 +162,7 @@ public final class ChangeDecoder {
                     projection.key(keyed ? keyFields(requireNonNull(key), arrived) : raw), List.of(), false);
         } else {
             projected = projection.row(raw);
-            warnings.inspect(raw, shape, projection);
+            warnings.inspect(raw, shape, projection, operation == Operation.UPDATE && !envelope.hasBefore());
             form = arrived;
         }
         RawRow before = keyed || operation != Operation.UPDATE ? null : envelope.before();

@@ -93,6 +93,10 @@ final class Envelope {
         return envelope;
     }
 
+    boolean hasBefore() {
+        return before != null;
+    }
+
     boolean isFlattened() {
         return flattened;
     }

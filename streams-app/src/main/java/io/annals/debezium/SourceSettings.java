@@ -1,10 +1,12 @@
 package io.annals.debezium;
 
+import io.annals.report.Suggestions;
 import io.annals.schema.Names;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The settings that say how a history reads its records.
@@ -27,6 +29,16 @@ public record SourceSettings(
     /** Whether some of what a record holds must not be kept anywhere. */
     public boolean omits() {
         return !columns.isEmpty() || !omitCols.isEmpty();
+    }
+
+    /** A warning for each of omitCols that the source does not have: a misspelt one would be stored. */
+    public Stream<String> unknownOmissions(List<String> sourceColumns) {
+        List<String> names =
+                Stream.concat(sourceColumns.stream(), columns.keySet().stream()).toList();
+        return omitCols.stream()
+                .filter(name -> names.stream().noneMatch(name::equalsIgnoreCase))
+                .map(name -> "omit_cols names \"" + name + "\", but the source has no such column."
+                        + Suggestions.didYouMean(name, names));
     }
 
     /** The name under which a source column is kept; empty when it is left out. */

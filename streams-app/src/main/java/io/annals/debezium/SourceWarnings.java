@@ -1,7 +1,10 @@
 package io.annals.debezium;
 
+import io.annals.schema.ColumnType;
+import io.annals.schema.Kind;
 import io.annals.schema.Names;
 import io.annals.schema.connect.ConnectSchema;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -13,27 +16,41 @@ final class SourceWarnings {
     private static final Pattern SHORT_BASE64 =
             Pattern.compile("(?:[A-Za-z0-9+/]{4}){0,4}(?:[A-Za-z0-9+/][AQgw]==|[A-Za-z0-9+/]{2}[AEIMQUYcgkosw048]=)");
 
+    private static final Set<Kind> ARRAYS_WITH_STAND_IN =
+            EnumSet.of(Kind.TEXT, Kind.JSON, Kind.JSONB, Kind.BYTEA, Kind.INTEGER, Kind.BIGINT, Kind.DATE, Kind.UUID);
+
     private final SourceSettings settings;
     private final Consumer<String> warn;
     private final Set<String> warned = new HashSet<>();
+    private boolean inspected;
 
     SourceWarnings(SourceSettings settings, Consumer<String> warn) {
         this.settings = settings;
         this.warn = warn;
     }
 
-    void inspect(RawRow row, Shape shape, Projection projection) {
+    /** An update is blind when it has no old row, as under PostgreSQL's default replica identity. */
+    void inspect(RawRow row, Shape shape, Projection projection, boolean blindUpdate) {
+        if (!inspected && !settings.captured()) {
+            inspected = true;
+            settings.unknownOmissions(shape.names()).forEach(warn);
+        }
         if (!row.names().equals(shape.names())) {
             return;
         }
         for (int i = 0; i < row.names().size(); i++) {
             String name = row.names().get(i);
             Object value = row.values().get(i);
-            String warning = value == null
-                    ? null
-                    : shape.schemas().isEmpty()
-                            ? withoutSchema(value)
-                            : withSchema(value, shape.schemas().get(i));
+            String warning;
+            if (shape.schemas().isEmpty()) {
+                warning = withoutSchema(value);
+            } else if (value != null) {
+                warning = withSchema(value, shape.schemas().get(i));
+            } else {
+                warning = blindUpdate && !settings.captured()
+                        ? ofNull(shape.decodings().get(i).type())
+                        : null;
+            }
             if (warning != null && warned.add(name) && projection.stores(name) && !isHinted(name, shape)) {
                 warn.accept("column " + name + " " + warning);
             }
@@ -46,12 +63,27 @@ final class SourceWarnings {
                 .isPresent();
     }
 
-    private static @Nullable String withoutSchema(Object value) {
+    private static @Nullable String ofNull(ColumnType type) {
+        return type.array() && !ARRAYS_WITH_STAND_IN.contains(type.kind())
+                ? "is NULL in an update, which for its type is also what Debezium sends for an unchanged value over about 2 kB. If it can be that large, give the table REPLICA IDENTITY FULL"
+                : null;
+    }
+
+    private static @Nullable String withoutSchema(@Nullable Object value) {
+        if (value instanceof Long number && (isRecentMillis(number) || isRecentMillis(number / 1000))) {
+            return "looks like a time, whose unit is only in the schema that these records lack, so it is kept as a number. Give its type in column_types, such as timestamp_"
+                    + (isRecentMillis(number) ? "millis" : "micros");
+        }
         return value instanceof String text
                         && text.endsWith("=")
                         && SHORT_BASE64.matcher(text).matches()
                 ? "looks like an encoded decimal, whose scale is only in the schema that these records lack, so it is kept as text. Give its type in column_types, such as \"numeric(18,2)\""
                 : null;
+    }
+
+    /** From 2001 to 2096. */
+    private static boolean isRecentMillis(long number) {
+        return number > 1_000_000_000_000L && number < 4_000_000_000_000L;
     }
 
     private @Nullable String withSchema(Object value, ConnectSchema schema) {

@@ -34,6 +34,16 @@ public final class Clients {
         return given;
     }
 
+    /** The user's settings for every kind of client. */
+    public Map<String, String> common() {
+        Map<String, String> common = new HashMap<>(given);
+        common.keySet()
+                .removeIf(key -> FOR_ONE_CLIENT.matcher(key).matches()
+                        || key.equals("client.id")
+                        || key.equals(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG));
+        return common;
+    }
+
     public Map<String, Object> admin() {
         // Short enough that an outage is reported, and a stop obeyed, soon.
         return settings(
@@ -55,9 +65,11 @@ public final class Clients {
                 Math.max(32L << 20, 2L * maxBytes));
     }
 
+    /** Outside a transaction. With several batches in flight, a new partition can accept the second and lose the first. */
     public KafkaProducer<byte[], byte[]> producer() {
-        return new KafkaProducer<>(
-                settings("producer.", producerDefaults()), new ByteArraySerializer(), new ByteArraySerializer());
+        Map<String, Object> settings = settings("producer.", producerDefaults());
+        settings.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
+        return new KafkaProducer<>(settings,  new ByteArraySerializer(), new ByteArraySerializer());
     }
 
     /** Reads only what is committed, and never moves or stores its position by itself. */
@@ -74,11 +86,7 @@ public final class Clients {
 
     private Map<String, Object> settings(String prefix, Map<String, Object> defaults) {
         Map<String, Object> settings = new HashMap<>(defaults);
-        given.forEach((key, value) -> {
-            if (!FOR_ONE_CLIENT.matcher(key).matches() && !key.equals("client.id")) {
-                settings.put(key, value);
-            }
-        });
+        settings.putAll(common());
         settings.putAll(under(prefix));
         return settings;
     }

@@ -117,6 +117,8 @@ public final class Cluster implements AutoCloseable {
             throw Problem.stop("the topic " + topic.name() + " has " + topic.partitions()
                     + " partitions and cleanup.policy=" + cleanupPolicy(topic) + ", but must be " + spec);
         }
+        // Returns once every partition has a leader that answers.
+        ends(topic);
         return topic;
     }
 

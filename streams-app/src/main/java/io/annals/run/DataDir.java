@@ -64,8 +64,8 @@ final class DataDir implements AutoCloseable {
                         + ". Stop it, or give this one a data_dir of its own"));
     }
 
-    Path broker() {
-        return path.resolve("kafka");
+    static Path broker(Path dataDir) {
+        return dataDir.resolve("kafka");
     }
 
     Path state() {

@@ -41,13 +41,15 @@ public final class Run {
     /** Returns the exit status. */
     public int run() throws IOException {
         try (DataDir dataDir = DataDir.open(config.dataDir());
-                EmbeddedBroker broker = config.kafka() == null ? EmbeddedBroker.start(dataDir.broker()) : null;
+                EmbeddedBroker broker =
+                        config.kafka() == null ? EmbeddedBroker.start(DataDir.broker(config.dataDir())) : null;
                 Cluster cluster = Clusters.connect(config, broker == null ? null : broker.address());
                 HikariDataSource database =
                         config.postgres() == null ? null : Database.pool(config.postgres(), selected.size());
                 StateMemory memory = new StateMemory(config.stateMemory())) {
             if (broker != null) {
-                messages.say("embedded Kafka is at " + broker.address() + ", with its log in " + dataDir.broker());
+                messages.say("embedded Kafka is at " + broker.address() + ", with its log in "
+                        + DataDir.broker(config.dataDir()));
             }
             int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / selected.size());
             return run(

@@ -45,7 +45,8 @@ final class HistoryTask {
     private final TaskPartition partition;
     private final Pipeline pipeline;
     private final Outbox outbox;
-    private @Nullable Progress progress;
+    private Progress progress;
+ private boolean progressStored;
     private byte[] memory;
     private boolean halted;
 
@@ -56,9 +57,9 @@ final class HistoryTask {
         entries = context.getStateStore(HistoryNames.PROGRESS_STORE);
         keys = new KeyStore(context.getStateStore(HistoryNames.KEYS_STORE), shared.columns()::remember);
         partition = new TaskPartition(number, keys, entries, shared.start().guard());
-        progress = Optional.ofNullable(entries.get(Progress.ENTRY))
-                .map(Progress::decode)
-                .orElse(null);
+        byte[] stored = entries.get(Progress.ENTRY);
+        progressStored = stored != null;
+        progress = stored != null ? Progress.decode(stored) : new Progress(requireNonNull(shared.start().offsets().get(number)), false, new Counts());
         memory = Optional.ofNullable(entries.get(DecoderMemory.ENTRY))
                 .map(DecoderMemory::decode)
                 .orElse(new byte[0]);
@@ -69,7 +70,7 @@ final class HistoryTask {
 
     void process(Record<byte[], byte[]> record) {
         long offset = context.recordMetadata().orElseThrow().offset();
-        Progress before = progress();
+        Progress before = progress;
         if (halted || offset < before.nextOffset()) {
             return;
         }
@@ -121,7 +122,7 @@ final class HistoryTask {
             memory = pipeline.memory();
             entries.put(DecoderMemory.ENTRY, DecoderMemory.encode(memory));
         }
-        progress().counts().add(result);
+        progress.counts().add(result);
     }
 
     private void stopIfBad(Result result, long offset) {
@@ -158,9 +159,9 @@ final class HistoryTask {
 
     /** Called often, between records. */
     void tick() {
-        if (progress == null) {
+        if (!progressStored) {
             // Even a partition with no records must remember where it began.
-            store(progress());
+            store(progress);
         }
         Sweep sweep = partition.sweep();
         if (!sweep.isDone() && !halted) {
@@ -175,21 +176,18 @@ final class HistoryTask {
         }
     }
 
-    private Progress progress() {
-        return progress != null
-                ? progress
-                : new Progress(requireNonNull(shared.start().offsets().get(number)), false, new Counts());
-    }
+    
 
     private void store(Progress next) {
         progress = next;
+ progressStored = true;
         partition.storeBinding();
         entries.put(Progress.ENTRY, next.encode());
     }
 
     private void halt(long offset, Problem problem) {
         halted = true;
-        store(new Progress(offset, true, progress().counts()));
+        store(new Progress(offset, true, progress.counts()));
         context.commit();
         shared.fail(problem);
     }

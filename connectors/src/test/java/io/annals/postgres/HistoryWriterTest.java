@@ -1,0 +1,361 @@
+package io.annals.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.annals.embedded.LocalPostgres;
+import io.annals.schema.Action;
+import io.annals.schema.Casts;
+import io.annals.schema.Column;
+import io.annals.schema.ColumnType;
+import io.annals.schema.Kind;
+import io.annals.schema.Layout;
+import io.annals.schema.Operation;
+import io.annals.schema.Origin;
+import io.annals.schema.PgText;
+import io.annals.schema.Row;
+import io.annals.schema.TableFormat;
+import io.annals.schema.Version;
+import io.annals.schema.connect.HistoryEncoder;
+import io.annals.schema.connect.HistoryHeaders;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.postgresql.ds.PGSimpleDataSource;
+
+class HistoryWriterTest {
+    private static final AtomicInteger SCHEMAS = new AtomicInteger();
+
+    @AutoClose
+    private static LocalPostgres postgres;
+
+    private final PGSimpleDataSource database = new PGSimpleDataSource();
+    private final List<String> notices = new ArrayList<>();
+    private TableName table = new TableName("s" + SCHEMAS.incrementAndGet(), "t");
+    private TableFormat format = new TableFormat(null, Set.of());
+    private HistoryWriter writer;
+    private Batch batch = new Batch(Map.of());
+    private long offset;
+
+    @AutoClose
+    private Connection sql;
+
+    @BeforeAll
+    static void startPostgres() throws IOException {
+        postgres = LocalPostgres.start();
+    }
+
+    @BeforeEach
+    void connect() throws SQLException {
+        database.setUrl(postgres.url("postgres"));
+        database.setUser(LocalPostgres.USER);
+        database.setPassword(postgres.password());
+        sql = database.getConnection();
+        Sql.execute(sql, "SET TimeZone = 'UTC'; SET search_path = " + table.schema());
+        writer = writer("topic-id");
+    }
+
+    private HistoryWriter writer(String topicId) {
+        return new HistoryWriter(database, table, "It's a \\ history", "topic", topicId, notices::add);
+    }
+
+    /** The open version of the key 1, with columns given as name, type and value. */
+    private static Version version(int second, Object... columns) {
+        return versionOf(1, second, columns);
+    }
+
+    private static Version versionOf(long id, int second, Object... columns) {
+        List<Column> layout = new ArrayList<>(List.of(new Column("id", ColumnType.of(Kind.INTEGER))));
+        List<Object> values = new ArrayList<>(List.of(id));
+        for (int i = 0; i < columns.length; i += 3) {
+            ColumnType type = ColumnType.parse((String) columns[i + 1]).orElseThrow();
+            layout.add(new Column((String) columns[i], type));
+            values.add(columns[i + 2] == null ? null : Casts.to(type, columns[i + 2]));
+        }
+        Instant from = Instant.ofEpochSecond(second);
+        return new Version(
+                id + "@" + second,
+                new Row(new Layout(layout, List.of("id")), values.toArray()),
+                from,
+                null,
+                0,
+                Operation.UPDATE,
+                new Origin(from, null, null, 0, 0L),
+                null,
+                List.of());
+    }
+
+    private static Version plan(int second, String plan) {
+        return version(second, "plan", "text", plan);
+    }
+
+    private void send(Action action, Version version, boolean endsChange) {
+        Map<String, String> headers = Map.of(
+                HistoryHeaders.FORMAT,
+                "1",
+                HistoryHeaders.ACTION,
+                HistoryHeaders.spell(action),
+                HistoryHeaders.ENDS_CHANGE,
+                Boolean.toString(endsChange));
+        batch.add(
+                0,
+                offset++,
+                HistoryEncoder.key(version.id()),
+                new HistoryEncoder().value(format.row(version)),
+                headers::get);
+    }
+
+    private void write() throws SQLException {
+        assertThat(writer.write(batch)).isTrue();
+    }
+
+    /** Each version closes the one before it, in a batch of its own. */
+    private void writeInTurn(Version... versions) throws SQLException {
+        for (int i = 0; i < versions.length; i++) {
+            if (i > 0) {
+                send(Action.CLOSE, versions[i - 1].closedAt(versions[i].validFrom()), false);
+            }
+            send(Action.OPEN, versions[i], true);
+            write();
+        }
+    }
+
+    private List<String> query(String select) throws SQLException {
+        return Sql.texts(sql, select);
+    }
+
+    private List<String> plans() throws SQLException {
+        return query(
+                "SELECT concat_ws(' ', plan, extract(epoch FROM valid_to)::bigint, is_current) FROM t ORDER BY valid_from");
+    }
+
+    @Test
+    void halfOfAChangeWaitsForTheRest() throws SQLException {
+        send(Action.OPEN, plan(1, "a"), true);
+        send(Action.CLOSE, plan(1, "a").closedAt(Instant.ofEpochSecond(2)), false);
+        write();
+        assertThat(plans()).containsExactly("a t");
+        assertThat(writer.offsets()).containsExactly(Map.entry(0, 1L));
+
+        send(Action.OPEN, plan(2, "b"), true);
+        write();
+        assertThat(plans()).containsExactly("a 2 f", "b t");
+        assertThat(writer.offsets()).containsExactly(Map.entry(0, 3L));
+    }
+
+    @Test
+    void aStaleWriterIsFenced() throws SQLException {
+        writeInTurn(plan(1, "a"), plan(2, "b"));
+        batch = new Batch(Map.of(0, 1L));
+        send(Action.REVISE, plan(1, "stale"), true);
+
+        assertThat(writer.write(batch)).isFalse();
+        assertThat(plans()).containsExactly("a 2 f", "b t");
+    }
+
+    @Test
+    void aVersionWhoseOpeningRecordWasCompactedAwayIsAdded() throws SQLException {
+        writeInTurn(plan(1, "a"));
+        send(Action.REVISE, plan(1, "a2").closedAt(Instant.ofEpochSecond(2)), false);
+        send(Action.CLOSE, plan(2, "b").closedAt(Instant.ofEpochSecond(3)), false);
+        send(Action.REVISE, plan(3, "c"), true);
+        write();
+
+        assertThat(plans()).containsExactly("a2 2 f", "b 3 f", "c t");
+    }
+
+    @Test
+    void aNullValueWithdrawsItsVersion() throws SQLException {
+        writeInTurn(plan(1, "a"), plan(2, "b"));
+        send(Action.REVISE, plan(1, "a"), false);
+        batch.add(0, offset++, HistoryEncoder.key("1@2"), null, Map.of(HistoryHeaders.FORMAT, "1")::get);
+        write();
+
+        assertThat(plans()).containsExactly("a t");
+    }
+
+    @Test
+    void aSecondOpenRowIsRefusedAlsoUnderValidToCurrent() throws SQLException {
+        format = new TableFormat(Instant.parse("9999-12-31T00:00:00Z"), Set.of());
+        writeInTurn(plan(1, "a"), plan(2, "b"));
+        send(Action.OPEN, plan(3, "c"), true);
+
+        assertThatThrownBy(this::write).isInstanceOf(WriteRefused.class).hasMessageContaining("second open row");
+        assertThat(plans()).containsExactly("a 2 f", "b 253402214400 t");
+        assertThat(query("SELECT plan FROM t_as_of('infinity')")).containsExactly("b");
+        assertThat(writer.offsets()).containsExactly(Map.entry(0, 3L));
+    }
+
+    @Test
+    void theViewsAndTheFunctionLeaveOutTombstonesAndRowsOfNoLength() throws SQLException {
+        Version first = plan(1, "a");
+        Version instant = plan(5, "never");
+        Version second = new Version(
+                "second",
+                plan(5, "b").row(),
+                instant.validFrom(),
+                null,
+                1,
+                Operation.UPDATE,
+                first.origin(),
+                null,
+                List.of());
+        Version tombstone = new Version(
+                "gone",
+                second.row(),
+                Instant.ofEpochSecond(9),
+                null,
+                0,
+                Operation.DELETE,
+                first.origin(),
+                null,
+                List.of());
+        writeInTurn(first, instant, second, tombstone);
+
+        assertThat(query("SELECT plan FROM t_versions ORDER BY valid_from")).containsExactly("a", "b");
+        assertThat(query("SELECT plan FROM t_current")).isEmpty();
+        assertThat(
+                        query(
+                                "SELECT s || plan FROM generate_series(0, 10) s, t_as_of(to_timestamp(s)) WHERE s IN (0, 1, 4, 5, 8, 9) ORDER BY s"))
+                .containsExactly("1a", "4a", "5b", "8b");
+    }
+
+    @Test
+    void namesAndValuesStayText() throws SQLException {
+        table = new TableName("a\"; DROP ? $$ {fn x}", "it's \\ $1 " + "x".repeat(50));
+        writer = writer("topic-id");
+        String column = "a\"b ? \\ '";
+        writeInTurn(version(1, column, "text", "'); DROP TABLE t; --"), version(2, column, "text", "\\N{,}\t\n"));
+
+        assertThat(query("SELECT " + Sql.name(column) + " FROM "
+                        + table.beside("_versions").sql() + " ORDER BY valid_from"))
+                .containsExactly("'); DROP TABLE t; --", "\\N{,}\t\n");
+        assertThat(query("SELECT count(*) FROM " + table.beside("_as_of").sql() + "(now())"))
+                .containsExactly("1");
+        assertThat(Sql.texts(sql, "SELECT obj_description(?::regclass, 'pg_class')", table.sql()))
+                .containsExactly("It's a \\ history");
+    }
+
+    @Test
+    void aTableThatIsNotOursOrOfAnotherTopicIsLeftAlone() throws SQLException {
+        writeInTurn(plan(1, "a"));
+        assertThatThrownBy(writer("made-again")::offsets).hasMessageContaining("another topic");
+
+        Sql.execute(sql, "CREATE TABLE theirs (id integer)");
+        table = new TableName(table.schema(), "theirs");
+        assertThatThrownBy(writer("topic-id")::offsets).hasMessageContaining("Annals did not make it");
+    }
+
+    @Test
+    void aDroppedTableIsLoadedAgainFromTheStart() throws SQLException {
+        writeInTurn(plan(1, "a"));
+        Sql.execute(sql, "DROP TABLE t CASCADE");
+        send(Action.REVISE, plan(1, "b"), true);
+
+        assertThat(writer.write(batch)).isFalse();
+        assertThat(writer.offsets().getOrDefault(0, 0L)).isZero();
+    }
+
+    @Test
+    void aRecordOfALaterFormatIsRefused() {
+        assertThatThrownBy(() -> batch.add(0, 0, new byte[1], new byte[1], name -> "2"))
+                .hasMessageContaining("later version");
+    }
+
+    @Test
+    void columnsAreAddedKeptAndWidenedAndTheViewsFollow() throws SQLException {
+        writeInTurn(
+                version(
+                        1,
+                        "n",
+                        "integer",
+                        1L,
+                        "price",
+                        "numeric(6,2)",
+                        "0.25",
+                        "old",
+                        "text",
+                        "kept",
+                        "seen",
+                        "unknown",
+                        null),
+                version(2, "n", "bigint", 1L << 40, "price", "numeric(8,4)", "0.1234", "seen", "date", "2026-01-02"),
+                version(3, "n", "numeric", "1.5", "price", "text", "free", "new", "boolean", true));
+
+        assertThat(query("SELECT concat_ws(' ', n, price, old, seen, new) FROM t_versions ORDER BY valid_from"))
+                .containsExactly("1 0.25 kept", "1099511627776 0.1234 2026-01-02", "1.5 free t");
+        assertThat(
+                        query(
+                                "SELECT concat_ws(' ', pg_typeof(n), pg_typeof(price), pg_typeof(seen), new) FROM t_as_of(now())"))
+                .containsExactly("numeric text date t");
+        assertThat(notices)
+                .anyMatch(notice -> notice.contains("price") && notice.contains("both its old and its new values"));
+    }
+
+    @Test
+    void usersViewsComeBackWithTheirGrantsAndOptions() throws SQLException {
+        writeInTurn(version(1, "n", "integer", 1L));
+        Sql.execute(sql, """
+                CREATE ROLE analyst; CREATE ROLE outsider;
+                CREATE VIEW doubled WITH (security_barrier) AS SELECT n * 2 AS twice FROM t_current;
+                CREATE VIEW lately AS SELECT n FROM t_as_of(now());
+                COMMENT ON COLUMN doubled.twice IS 'mine';
+                GRANT SELECT ON doubled, t_current TO analyst;
+                ALTER DEFAULT PRIVILEGES IN SCHEMA %s GRANT SELECT ON TABLES TO outsider""".formatted(table.schema()));
+        send(Action.REVISE, version(1, "n", "bigint", 1L << 40), true);
+        write();
+
+        assertThat(query("SELECT twice - n FROM doubled, lately")).containsExactly(Long.toString(1L << 40));
+        assertThat(query("""
+                SELECT concat_ws(' ', has_table_privilege('analyst', oid, 'SELECT'), has_table_privilege('outsider', oid, 'SELECT'), reloptions, col_description(oid, 1))
+                FROM pg_class WHERE oid IN ('doubled'::regclass, 't_current'::regclass) ORDER BY relname""")).containsExactly("t f {security_barrier=true} mine", "t f");
+        assertThat(notices).anyMatch(notice -> notice.contains("made these views again") && notice.contains("doubled"));
+    }
+
+    @Test
+    void aViewThatCannotFollowMakesTheWriterWaitAndIsNamed() throws SQLException {
+        writeInTurn(version(1, "n", "integer", 1L));
+        Sql.execute(sql, "CREATE VIEW doubled AS SELECT n * 2 FROM t");
+        send(Action.REVISE, version(1, "n", "text", "many"), true);
+
+        assertThatThrownBy(this::write)
+                .hasMessageContaining("doubled")
+                .matches(failure -> Sql.isPassing((SQLException) failure));
+        assertThat(query("SELECT * FROM doubled")).containsExactly("2");
+        Sql.execute(sql, "DROP VIEW doubled");
+        write();
+        assertThat(query("SELECT n FROM t")).containsExactly("many");
+    }
+
+    /** Ids are made of our spelling, updates send it, and COPY sends the binary form: PostgreSQL must agree with all three. */
+    @Test
+    void randomValuesOfEveryTypeArriveAsTheyAreSpelt() throws SQLException {
+        Random random = new Random(42);
+        List<Version> versions = IntStream.range(0, 400)
+                .mapToObj(id -> versionOf(id, 1, RandomValues.columns(random)))
+                .toList();
+        for (Action action : List.of(Action.OPEN, Action.REVISE)) {
+            versions.forEach(version -> send(action, version, true));
+            write();
+            for (String column : versions.get(0).row().layout().names()) {
+                assertThat(query("SELECT " + Sql.name(column) + "::text FROM t ORDER BY t.id"))
+                        .as(action + " " + column)
+                        .containsExactlyElementsOf(versions.stream()
+                                .map(version -> PgText.of(version.row().value(column)))
+                                .toList());
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package io.annals.capture;
+
+import io.annals.config.Connector;
+import io.annals.postgres.Sql;
+import io.annals.report.Problem;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+
+/** What capture asks of a MySQL or MariaDB source. It changes nothing there. */
+final class BinlogSource implements AutoCloseable {
+    /** A place in the binary log. */
+    record Place(long file, long offset) {
+        static Place of(String file, long offset) {
+            return new Place(Long.parseLong(file.substring(file.lastIndexOf('.') + 1)), offset);
+        }
+
+        boolean isAtOrPast(Place other) {
+            return file != other.file ? file > other.file : offset >= other.offset;
+        }
+    }
+
+    private static final int SYNTAX_ERROR = 1064;
+
+    private final Connection connection;
+
+    BinlogSource(Map<String, String> given, Connector connector) throws SQLException {
+        String url = "jdbc:" + connector.name().toLowerCase(Locale.ROOT) + "://" + given.get("database.hostname") + ":"
+                + given.getOrDefault("database.port", "3306") + "/";
+        if (DriverManager.drivers()
+                        .noneMatch(driver -> driver.getClass().getName().startsWith("com.mysql."))
+                && connector == Connector.MYSQL) {
+            throw Problem.usage(
+                    "capture from MySQL needs MySQL Connector/J, which is under the GPL and so not included. Download it, and set ANNALS_CLASSPATH to its jar");
+        }
+        Properties properties = Connector.driverProperties(given);
+        Optional.ofNullable(given.get("database.ssl.mode")).ifPresent(mode -> properties.put("sslMode", mode));
+        for (String store : List.of("trust", "key")) {
+            String file = given.get("database.ssl." + store + "store");
+            if (file != null) {
+                String mysql = (store.equals("key") ? "client" : store) + "CertificateKeyStore";
+                properties.put(
+                        connector == Connector.MYSQL ? mysql + "Url" : store + "Store",
+                        connector == Connector.MYSQL ? "file:" + file : file);
+                properties.put(
+                        (connector == Connector.MYSQL ? mysql : store + "Store") + "Password",
+                        given.getOrDefault("database.ssl." + store + "store.password", ""));
+            }
+        }
+        connection = DriverManager.getConnection(url, properties);
+    }
+
+    void checkServer() throws SQLException {
+        if (!Sql.isTrue(
+                connection,
+                "SELECT @@global.log_bin AND @@global.binlog_format = 'ROW' AND @@global.binlog_row_image = 'FULL'")) {
+            throw Problem.stop(
+                    "the source does not log whole rows. Start it with log_bin, binlog_format=ROW and binlog_row_image=FULL");
+        }
+    }
+
+    /** Held while this stays open. It waits a little, for a process that has just died. */
+    boolean lock(String name) throws SQLException {
+        return Sql.isTrue(connection, "SELECT GET_LOCK(?, 10)", "annals " + name);
+    }
+
+    List<SourceTable> tables() throws SQLException {
+        return Sql.query(connection, row -> new SourceTable(row.getString(1), row.getString(2)), """
+                SELECT table_schema, table_name FROM information_schema.tables
+                WHERE table_type = 'BASE TABLE' AND table_schema NOT IN ('mysql', 'sys', 'performance_schema')
+                ORDER BY 1, 2""");
+    }
+
+    List<String> columns(SourceTable table) throws SQLException {
+        return Sql.texts(
+                connection,
+                "SELECT column_name FROM information_schema.columns WHERE table_schema = ? AND table_name = ?",
+                table.schema(),
+                table.name());
+    }
+
+    /** Past every commit so far. */
+    Place end() throws SQLException {
+        Sql.RowReader<Place> place = row -> Place.of(row.getString(1), row.getLong(2));
+        try {
+            return Sql.query(connection, place, "SHOW MASTER STATUS").get(0);
+        } catch (SQLException failure) {
+            if (failure.getErrorCode() != SYNTAX_ERROR) {
+                throw failure;
+            }
+            // Its name since MySQL 8.4.
+            return Sql.query(connection, place, "SHOW BINARY LOG STATUS").get(0);
+        }
+    }
+
+    @Override
+    public void close() throws SQLException {
+        connection.close();
+    }
+}

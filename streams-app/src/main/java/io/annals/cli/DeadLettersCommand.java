@@ -1,0 +1,50 @@
+package io.annals.cli;
+
+import io.annals.config.Config;
+import io.annals.config.ConfigFile;
+import io.annals.config.HistoryConfig;
+import io.annals.deadletters.DeadLetterReport;
+import io.annals.report.Messages;
+import io.annals.run.Clusters;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "dead-letters",
+        description = "Lists the records that a history could not apply, and why. Exits with 1 if there are any.",
+        footer = "%nExample:%n  annals dead-letters customers -o json")
+final class DeadLettersCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private final ConfigOptions configFile = new ConfigOptions();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "table|json",
+            description = "The format (default: table).")
+    private DeadLetterReport.Format format = DeadLetterReport.Format.TABLE;
+
+    @Option(names = "--limit", paramLabel = "N", description = "How many to list at most (default: 1000).")
+    private int limit = 1000;
+
+    @Parameters(paramLabel = "NAME", description = "The history.")
+    private String name = "";
+
+    @Override
+    public Integer call() throws IOException {
+        Messages messages = Messages.to(spec.commandLine().getErr());
+        Config config = configFile.read(ConfigFile.Use.WITH_SERVERS, messages);
+        HistoryConfig history = config.history(name);
+        DeadLetterReport report = Clusters.visit(config, cluster -> DeadLetterReport.read(cluster, history, limit));
+        report.print(format, spec.commandLine().getOut(), messages);
+        return report.isEmpty() ? 0 : 1;
+    }
+}

@@ -1,0 +1,41 @@
+package io.annals.config;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+
+/** The Debezium connectors that {@code capture} can run. */
+public enum Connector {
+    POSTGRESQL("io.debezium.connector.postgresql.PostgresConnector"),
+    MYSQL("io.debezium.connector.mysql.MySqlConnector"),
+    MARIADB("io.debezium.connector.mariadb.MariaDbConnector");
+
+    private final String className;
+
+    Connector(String className) {
+        this.className = className;
+    }
+
+    public static Optional<Connector> of(Map<String, String> capture) {
+        return Arrays.stream(values())
+                .filter(connector -> connector.className.equals(capture.get("connector.class")))
+                .findAny();
+    }
+
+    static List<String> classNames() {
+        return Arrays.stream(values()).map(connector -> connector.className).toList();
+    }
+
+    /** What Debezium would pass to the JDBC driver, for a connection of our own. */
+    public static Properties driverProperties(Map<String, String> capture) {
+        Properties properties = new Properties();
+        capture.forEach((key, value) -> {
+            if (key.matches("driver\\..*|database\\.(?!hostname|port|dbname)[^.]*")) {
+                properties.put(key.substring(key.indexOf('.') + 1), value);
+            }
+        });
+        return properties;
+    }
+}

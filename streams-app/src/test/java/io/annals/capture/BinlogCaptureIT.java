@@ -1,0 +1,93 @@
+package io.annals.capture;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import io.annals.postgres.Sql;
+import io.annals.testing.Deployment;
+import io.annals.testing.Deployment.Running;
+import io.annals.testing.Workload;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Real MariaDB and MySQL servers, where the machine has them. */
+class BinlogCaptureIT {
+    private static final String ROWS = "SELECT concat_ws(' ', id, n, price, big, born) FROM %s ORDER BY id";
+
+    @TempDir
+    Path folder;
+
+    private static Path find(String program) {
+        Optional<Path> found = Stream.concat(
+                        Pattern.compile(":").splitAsStream(System.getenv("PATH")), Stream.of("/usr/sbin"))
+                .map(place -> Path.of(place, program))
+                .filter(file -> Files.isExecutable(file) && !Files.isSymbolicLink(file))
+                .findFirst();
+        return found.orElseGet(() -> {
+            System.err.println("Skipping the live test of " + program + ": it is not on the PATH.");
+            return abort(program + " is not on the PATH");
+        });
+    }
+
+    private static void configure(Deployment app, BinlogServer server, String connector, String histories)
+            throws IOException {
+        app.configure(
+                "capture: {connector.class: io.debezium.connector.%s, topic.prefix: $, database.hostname: 127.0.0.1, database.port: %d, database.user: annals, database.password: %s}\nhistories: [%s]"
+                        .formatted(connector, server.port(), BinlogServer.PASSWORD, histories));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"mariadb, mariadbd, mariadb.MariaDbConnector", "mysql, mysqld, mysql.MySqlConnector"})
+    void everyChangeArrivesOnceThroughRestartsDdlAndATruncate(String scheme, String program, String connector)
+            throws Exception {
+        try (BinlogServer server = new BinlogServer(scheme, find(program), folder);
+                Connection source = server.connect();
+                Deployment app = new Deployment(folder)) {
+            Sql.execute(source, """
+                    CREATE TABLE t (id int PRIMARY KEY, n int, price decimal(18,2), big bigint unsigned, born date);
+                    INSERT INTO t VALUES (1, 0, 1234567890123456.78, 18446744073709551615, '0050-01-02'), (2, 0, NULL, 1, NULL), (3, 0, -0.01, 0, '2026-03-29');
+                    CREATE TABLE later (id int PRIMARY KEY); INSERT INTO later VALUES (1), (2)""");
+            configure(app, server, connector, "{name: t, topic: $.shop.t}");
+            app.caughtUp();
+            assertThat(app.query(ROWS.formatted("history.t_current")))
+                    .isEqualTo(Sql.texts(source, ROWS.formatted("t")));
+
+            configure(app, server, connector, "{name: t, topic: $.shop.t}, {name: later, topic: $.shop.later}");
+            try (Workload workload = new Workload(
+                    2,
+                    server::connect,
+                    (sql, random) -> Sql.execute(
+                            sql,
+                            "UPDATE t SET n = n + 1 WHERE id = " + random.nextInt(1, 4)
+                                    + "; UPDATE t SET n = n WHERE id = 0"))) {
+                Running job = app.start();
+                job.until(
+                        () -> assertThat(app.query("SELECT id FROM history.t")).hasSizeGreaterThan(100));
+                job.stop();
+                Sql.execute(source, "ALTER TABLE t MODIFY n bigint; FLUSH LOGS");
+                workload.awaitCommits(100);
+            }
+            app.caughtUp();
+            assertThat(app.query(ROWS.formatted("history.t_current")))
+                    .isEqualTo(Sql.texts(source, ROWS.formatted("t")));
+            assertThat(
+                            app.query(
+                                    "SELECT id FROM (SELECT id, n, row_number() OVER (PARTITION BY id ORDER BY valid_from, version_seq) FROM history.t) v WHERE n <> row_number - 1"))
+                    .isEmpty();
+            assertThat(app.query("SELECT id FROM history.later ORDER BY id")).containsExactly("1", "2");
+
+            Sql.execute(source, "TRUNCATE t; INSERT INTO t (id, n) VALUES (2, 0); UPDATE t SET id = 9");
+            app.caughtUp();
+            assertThat(app.query("SELECT id || operation FROM history.t WHERE valid_to IS NULL ORDER BY id"))
+                    .containsExactly("1T", "2D", "3T", "9I");
+        }
+    }
+}

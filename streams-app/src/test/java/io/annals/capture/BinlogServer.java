@@ -1,0 +1,95 @@
+package io.annals.capture;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.annals.testing.Program;
+import io.annals.testing.Ran;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** A throwaway MariaDB or MySQL server with a binary log, on loopback. */
+final class BinlogServer implements AutoCloseable {
+    static final String PASSWORD = UUID.randomUUID().toString();
+
+    private final String scheme;
+    private final int port;
+    private final Process process;
+
+    BinlogServer(String scheme, Path program, Path folder) throws Exception {
+        this.scheme = scheme;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        List<String> common = List.of(
+                "--no-defaults",
+                "--datadir=" + folder.resolve("data"),
+                "--user=" + System.getProperty("user.name"),
+                "--innodb-flush-log-at-trx-commit=2");
+        Process install = scheme.equals("mariadb")
+                ? start(folder, "mariadb-install-db", common, "--skip-test-db")
+                : start(folder, program.toString(), common, "--initialize-insecure");
+        assertThat(install.waitFor())
+                .as(Files.readString(folder.resolve("log")))
+                .isZero();
+        Path users = Ran.write(
+                folder.resolve("users.sql"),
+                "CREATE DATABASE shop;\nCREATE USER annals@'127.0.0.1' IDENTIFIED BY '" + PASSWORD
+                        + "';\nGRANT ALL ON *.* TO annals@'127.0.0.1';\n");
+        process = start(
+                folder,
+                program.toString(),
+                common,
+                "--bind-address=127.0.0.1",
+                "--port=" + port,
+                "--socket=" + folder.resolve("socket"),
+                "--loose-mysqlx=OFF",
+                "--skip-name-resolve",
+                "--log-bin=binlog",
+                "--binlog-format=ROW",
+                "--server-id=1",
+                "--default-time-zone=+00:00",
+                "--init-file=" + users);
+        try {
+            await().atMost(Program.PATIENCE)
+                    .ignoreExceptions()
+                    .failFast(() -> !process.isAlive())
+                    .untilAsserted(() -> connect().close());
+        } catch (RuntimeException failure) {
+            close();
+            throw new AssertionError(Files.readString(folder.resolve("log")), failure);
+        }
+    }
+
+    private static Process start(Path folder, String program, List<String> common, String... more) throws IOException {
+        return new ProcessBuilder(Stream.of(List.of(program), common, List.of(more))
+                        .flatMap(List::stream)
+                        .toList())
+                .redirectErrorStream(true)
+                .redirectOutput(folder.resolve("log").toFile())
+                .start();
+    }
+
+    int port() {
+        return port;
+    }
+
+    Connection connect() throws SQLException {
+        return DriverManager.getConnection(
+                "jdbc:" + scheme + "://127.0.0.1:" + port + "/shop?allowMultiQueries=true", "annals", PASSWORD);
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+}

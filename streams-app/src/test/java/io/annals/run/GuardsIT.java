@@ -1,0 +1,227 @@
+package io.annals.run;
+
+import static io.annals.testing.Events.insert;
+import static io.annals.testing.Events.truncate;
+import static io.annals.testing.Events.update;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.annals.testing.Deployment;
+import io.annals.testing.Deployment.Running;
+import io.annals.testing.Ran;
+import io.annals.testing.Servers;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a history must stop for, since going on would be a guess. */
+class GuardsIT {
+    private static final String COUNT = "SELECT count(*) FROM history.t";
+
+    @TempDir
+    Path folder;
+
+    @AutoClose
+    private Deployment app;
+
+    @BeforeEach
+    void deploy() throws IOException, SQLException {
+        app = new Deployment(folder);
+        app.history("");
+    }
+
+    private void send(int second, int keys) {
+        IntStream.range(0, keys)
+                .forEach(id -> app.send("{'id':" + id + "}", update(second, "{'id':" + id + ",'n':" + second + "}")));
+    }
+
+    private void expire(long before) throws Exception {
+        app.admin
+                .deleteRecords(Map.of(new TopicPartition(app.topic("in"), 0), RecordsToDelete.beforeOffset(before)))
+                .all()
+                .get();
+    }
+
+    private void resetGroupTo(long offset) {
+        assertThat(app.cluster.setCommitted(
+                        app.name + ".t", app.cluster.find(app.topic("in")).orElseThrow(), Map.of(0, offset)))
+                .isTrue();
+    }
+
+    private void delete(String topic) throws Exception {
+        app.admin.deleteTopics(List.of(app.topic(topic))).all().get();
+        await().until(() -> app.cluster.find(app.topic(topic)).isEmpty());
+    }
+
+    private static void assertStopped(Ran ran, String cause) {
+        assertThat(ran.err()).contains(cause);
+        assertThat(ran.status()).isEqualTo(1);
+    }
+
+    @Test
+    void aNewHistoryRefusesATopicWhoseStartHasExpiredUnlessAllowed() throws Exception {
+        app.createTopic("in", 1);
+        send(1, 5);
+        expire(2);
+        assertStopped(app.catchUp(), "allow_partial: true");
+
+        app.history("allow_partial: true");
+        app.caughtUp();
+        assertThat(app.query(COUNT)).containsExactly("3");
+    }
+
+    @Test
+    void inputLostToRetentionStopsThatHistoryAloneEvenAfterAnOffsetReset() throws Exception {
+        app.configure(
+                "histories: [{name: t, topic: $.in, config: {allow_partial: true}}, {name: other, topic: $.other}]");
+        app.createTopic("in", 1);
+        app.createTopic("other", 1);
+        send(1, 2);
+        app.caughtUp();
+        send(2, 2);
+        expire(3);
+        resetGroupTo(3);
+        app.send(new ProducerRecord<>(
+                app.topic("other"), Deployment.bytes("{\"id\":1}"), Deployment.bytes(insert(1, "{'id':1}"))));
+        app.flush();
+
+        assertStopped(app.catchUp(), "lost to retention: offsets 2 to 2");
+        assertThat(app.query(COUNT + " UNION ALL SELECT count(*) FROM history.other"))
+                .containsExactly("2", "1");
+    }
+
+    @Test
+    void resettingTheGroupsOffsetsNeitherSkipsNorRepeats() throws Exception {
+        app.createTopic("in", 1);
+        send(1, 2);
+        app.caughtUp();
+        send(2, 2);
+        resetGroupTo(4);
+        assertThat(app.caughtUp()).contains("4 records (new version 4)");
+        resetGroupTo(0);
+        assertThat(app.caughtUp()).contains("4 records (new version 4)");
+    }
+
+    @Test
+    void transactionMarkersThatExpireAreNoLoss() throws Exception {
+        app.createTopic("in", 1);
+        try (KafkaProducer<String, String> producer = new KafkaProducer<>(
+                Map.of("bootstrap.servers", Servers.kafka(), "transactional.id", app.name),
+                new StringSerializer(),
+                new StringSerializer())) {
+            producer.initTransactions();
+            for (int second = 1; second <= 2; second++) {
+                producer.beginTransaction();
+                producer.send(new ProducerRecord<>(
+                                app.topic("in"), "{\"id\":1}", update(second, "{'id':1,'n':" + second + "}")))
+                        .get();
+                if (second == 1) {
+                    producer.commitTransaction();
+                } else {
+                    producer.abortTransaction();
+                }
+            }
+        }
+        app.caughtUp();
+        expire(4);
+        send(3, 1);
+        app.caughtUp();
+
+        assertThat(app.query("SELECT n FROM history.t ORDER BY valid_from")).containsExactly("1", "3");
+    }
+
+    @Test
+    void partitionsAddedWhileItRunsStopItBeforeAMovedKeyIsOpenedAgain() throws Exception {
+        app.createTopic("in", 2);
+        send(1, 30);
+        Running job = app.start();
+        job.until(() -> assertThat(app.query(COUNT)).containsExactly("30"));
+        app.growTopic("in", 3);
+        send(2, 30);
+
+        assertStopped(job.result(), "has grown from 2 to 3 partitions");
+        assertThat(app.query("SELECT count(*) FROM history.t WHERE is_current")).containsExactly("30");
+        assertThat(job.said()).doesNotContain("second open row");
+        assertStopped(app.catchUp(), "has grown from 2 to 3 partitions");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 0", "4, 1"})
+    void aNewKeySchemaMovesKeysOnlyWhereThereAreSeveralPartitions(int partitions, int status) throws Exception {
+        app.createTopic("in", partitions);
+        for (String type : List.of("int32", "int64")) {
+            for (int id = 0; id < 20; id++) {
+                app.send(
+                        "{'schema':{'type':'struct','fields':[{'type':'" + type + "','field':'id'}]},'payload':{'id':"
+                                + id + "}}",
+                        update(type.charAt(3), "{'id':" + id + ",'n':'" + type + "'}"));
+            }
+            Ran ran = app.catchUp();
+            assertThat(ran.status()).as(ran.err()).isEqualTo(type.equals("int32") ? 0 : status);
+            assertThat(ran.err().contains("schema of the keys")).isEqualTo(ran.status() == 1);
+        }
+        assertThat(app.query("SELECT count(*) FROM history.t_current")).containsExactly("20");
+    }
+
+    @Test
+    void aChangedUniqueKeyALostStateAndATopicMadeAgainEachStopIt() throws Exception {
+        app.createTopic("in", 1);
+        send(1, 2);
+        app.caughtUp();
+
+        app.send("{'id':0}", insert(2, "{'id':0,'n':7}"));
+        app.history("unique_key: n");
+        assertStopped(app.catchUp(), "this history is keyed by [id]");
+
+        delete("t-keys-changelog");
+        assertStopped(app.catchUp(), "the state that goes with them is gone");
+
+        delete("in");
+        app.createTopic("in", 1);
+        assertStopped(app.catchUp(), "deleted and made again");
+    }
+
+    @Test
+    void aTruncateOnSeveralPartitionsStopsIt() throws Exception {
+        app.createTopic("in", 2);
+        app.send(null, truncate(5));
+
+        assertStopped(app.catchUp(), "only on a topic with one partition");
+    }
+
+    @Test
+    void aMisspeltColumnIsAConfigErrorAndADroppedOneIsNotAlsoAfterARestart() throws Exception {
+        app.createTopic("in", 1);
+        app.send("{'id':1}", insert(1, "{'id':1,'plan':'a'}"));
+        app.history("check_cols: plna");
+        assertThat(app.catchUp()).matches(ran -> ran.status() == 2 && ran.err().contains("Did you mean plan?"));
+
+        app.history("check_cols: plan");
+        app.caughtUp();
+        app.send("{'id':1}", update(2, "{'id':1}"));
+        assertThat(app.caughtUp()).contains("no longer has", "2 records (new version 1, unchanged 1)");
+    }
+
+    @Test
+    void withoutCreateTopicsItListsThoseThatAreMissing() throws Exception {
+        app.createTopic("in", 2);
+        app.configure("create_topics: false\nhistories: [{name: t, topic: $.in}]");
+
+        assertStopped(app.catchUp(), app.topic("t-keys-changelog") + " (partitions=2, cleanup.policy=compact");
+        assertThat(app.cluster.find(app.topic("history.t"))).isEmpty();
+    }
+}

@@ -1,0 +1,216 @@
+package io.annals.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.annals.config.Config;
+import io.annals.config.ConfigFile;
+import io.annals.embedded.LocalPostgres;
+import io.annals.kafka.Clients;
+import io.annals.kafka.Cluster;
+import io.annals.kafka.TopicSpec;
+import io.annals.postgres.Sql;
+import io.annals.report.Background;
+import io.annals.report.Messages;
+import io.annals.report.Shutdown;
+import io.annals.run.Run;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.awaitility.core.ThrowingRunnable;
+
+/** A deployment of its own name and database on the shared servers, whose main job runs in this JVM. */
+public final class Deployment implements AutoCloseable {
+    public final String name;
+    public final Admin admin;
+    public final Cluster cluster;
+    public final Connection sql;
+    private final Path folder;
+    private final LocalPostgres postgres;
+    private final KafkaProducer<byte[], byte[]> producer;
+    private final List<Future<?>> receipts = new ArrayList<>();
+ private final List<Running> jobs = new ArrayList<>();
+
+    public Deployment(Path folder) throws IOException, SQLException {
+        this.folder = folder;
+        postgres = Servers.postgres();
+        name = Servers.newDatabase(postgres);
+        sql = postgres.connect(name);
+        Sql.execute(sql, "SET TimeZone = 'UTC'");
+        cluster = new Cluster(
+                new Clients(Map.of("bootstrap.servers", Servers.kafka(), "metadata.max.age.ms", "200"), 40 << 20),
+                true);
+        admin = Admin.create(cluster.clients().admin());
+        producer = cluster.clients().producer();
+    }
+
+    /** The postgres block of a config. */
+    public static String postgresBlock(LocalPostgres server, String database) {
+        return "postgres: {url: '%s', user: postgres, password: %s}\n"
+                .formatted(server.url(database), server.password());
+    }
+
+    public static String captureBlock(LocalPostgres server, String database, String more) {
+        return ("capture: {connector.class: io.debezium.connector.postgresql.PostgresConnector, topic.prefix: %s, database.hostname: %s,"
+                        + " database.port: %d, database.dbname: %s, database.user: postgres, database.password: %s, %s}\n")
+                .formatted(database, server.host(), server.port(), database, server.password(), more);
+    }
+
+    /** Writes annals.yml: the servers, then this, in which $ stands for the deployment's name. */
+    public Path configure(String rest) throws IOException {
+        return Ran.write(
+                folder.resolve("annals.yml"),
+                "name: " + name + "\nkafka: {bootstrap.servers: '" + Servers.kafka() + "'}\n"
+                        + postgresBlock(postgres, name) + rest.replace("$", name));
+    }
+
+    /** One history, t, that reads the topic "in". */
+    public void history(String settings) throws IOException {
+        configure("histories: [{name: t, topic: $.in, config: {" + settings + "}}]");
+    }
+
+    public void capture(String settings, String histories) throws IOException {
+        configure(captureBlock(postgres, name, settings) + "histories: " + histories);
+    }
+
+    public String topic(String suffix) {
+        return name + "." + suffix;
+    }
+
+    public void createTopic(String suffix, int partitions) {
+        cluster.ensure(List.of(TopicSpec.log(topic(suffix), partitions, 40 << 20, null)));
+    }
+
+    public void growTopic(String suffix, int partitions) throws ExecutionException, InterruptedException {
+        admin.createPartitions(Map.of(topic(suffix), NewPartitions.increaseTo(partitions)))
+                .all()
+                .get();
+        await().until(() -> producer.partitionsFor(topic(suffix)).size() == partitions);
+    }
+
+    public static byte[] bytes(String text) {
+        return text == null ? null : text.getBytes(UTF_8);
+    }
+
+    public void send(ProducerRecord<byte[], byte[]> record) {
+        receipts.add(producer.send(record));
+    }
+
+    /** Sends to the topic "in", and returns once Kafka has them all. */
+    public void send(String key, String... values) {
+        for (String value : values) {
+            send(new ProducerRecord<>(topic("in"), key == null ? null : bytes(Events.json(key)), bytes(value)));
+        }
+        flush();
+    }
+
+    public void flush() {
+        producer.flush();
+ assertThat(receipts).allSatisfy(Future::get);
+ receipts.clear();
+    }
+
+    public List<ConsumerRecord<byte[], byte[]>> records(String suffix) {
+        List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+        cluster.readAll(cluster.find(topic(suffix)).orElseThrow(), records::add);
+        return records;
+    }
+
+    public List<String> query(String select) throws SQLException {
+        return Sql.texts(sql, select);
+    }
+
+    public void execute(String statements) throws SQLException {
+        Sql.execute(sql, statements);
+    }
+
+    public Ran catchUp() throws Exception {
+        return start(true, "state").result();
+    }
+
+    /** Catches up, which must go well. */
+    public String caughtUp() throws Exception {
+        Ran ran = catchUp();
+        assertThat(ran.status()).as(ran.err()).isZero();
+        return ran.err();
+    }
+
+    public Running start() throws IOException {
+        return start(false, "state");
+    }
+
+    public Running start(boolean untilCaughtUp, String dataDir) throws IOException {
+        Path file = Ran.write(
+                folder.resolve(dataDir + ".yml"),
+                "data_dir: " + dataDir + "\n" + Files.readString(folder.resolve("annals.yml")));
+        jobs.add(new Running(file, untilCaughtUp));
+        return jobs.get(jobs.size() - 1);
+    }
+
+    @Override
+    public void close() throws SQLException {
+        jobs.forEach(job -> job.shutdown.request());
+        jobs.forEach(job -> job.status.join());
+        Sql.execute(
+                sql,
+                "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database() AND NOT active");
+        sql.close();
+        producer.close();
+        admin.close();
+        cluster.close();
+    }
+
+    public static final class Running {
+        private final StringWriter err = new StringWriter();
+        private final Shutdown shutdown = new Shutdown();
+        private final CompletableFuture<Integer> status;
+
+        private Running(Path file, boolean untilCaughtUp) {
+            Messages messages = Messages.to(new PrintWriter(err));
+            Config config = ConfigFile.read(file, ConfigFile.Use.WITH_SERVERS, Map.of(), messages);
+            status = Background.start(
+                    "test", new Run(config, config.histories(), untilCaughtUp, messages, shutdown)::run);
+        }
+
+        public String said() {
+            return err.toString();
+        }
+
+        public void until(ThrowingRunnable assertion) {
+            try {
+                await().atMost(Program.PATIENCE)
+                        .ignoreExceptions()
+                        .failFast(status::isDone)
+                        .untilAsserted(assertion);
+            } catch (RuntimeException failure) {
+                throw new AssertionError("The job said:\n" + said(), failure);
+            }
+        }
+
+        public Ran result() throws Exception {
+            assertThat(status).as("The job said:%n%s", err).succeedsWithin(Program.PATIENCE);
+            return new Ran(status.get(), "", said());
+        }
+
+        public Ran stop() throws Exception {
+            shutdown.request();
+            return result();
+        }
+    }
+}

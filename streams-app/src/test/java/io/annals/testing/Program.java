@@ -1,0 +1,77 @@
+package io.annals.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.awaitility.core.ThrowingRunnable;
+
+/** The packaged program as a process of its own, started as a user would. */
+public final class Program implements AutoCloseable {
+    public static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private final Path output;
+    private final Process process;
+
+    public Program(Path launcher, Path folder, Map<String, String> environment, String... arguments)
+            throws IOException {
+        output = Files.createTempFile(folder, "output", ".txt");
+        ProcessBuilder builder = new ProcessBuilder(Stream.concat(Stream.of(launcher.toString()), Stream.of(arguments))
+                        .toList())
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile());
+        builder.environment().put("ANNALS_JAVA_OPTS", "-Djava.io.tmpdir=" + folder);
+        builder.environment().putAll(environment);
+        process = builder.start();
+    }
+
+    public static Program start(Path folder, String... arguments) throws IOException {
+        return new Program(Path.of(System.getProperty("annals.program")), folder, Map.of(), arguments);
+    }
+
+    public String output() throws IOException {
+        return Files.readString(output);
+    }
+
+    /** Waits for the assertion to hold, while the process lives. */
+    public void until(ThrowingRunnable assertion) throws IOException {
+        try {
+            await().atMost(PATIENCE)
+                    .ignoreExceptions()
+                    .failFast(() -> !process.isAlive())
+                    .untilAsserted(assertion);
+        } catch (RuntimeException failure) {
+            throw new AssertionError("The program said:\n" + output(), failure);
+        }
+    }
+
+    public int exitStatus() throws IOException, InterruptedException {
+        assertThat(process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS))
+                .as("has ended, having said:%n%s", output())
+                .isTrue();
+        return process.exitValue();
+    }
+
+    /** Sends SIGTERM. */
+    public int terminate() throws IOException, InterruptedException {
+        process.destroy();
+        return exitStatus();
+    }
+
+    /** Sends SIGKILL. */
+    public void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
+    @Override
+    public void close() {
+        kill();
+    }
+}
