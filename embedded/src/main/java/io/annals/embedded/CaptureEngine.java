@@ -1,9 +1,5 @@
 package io.annals.embedded;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -12,6 +8,7 @@ import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.RecordChangeEvent;
 import io.debezium.engine.format.ChangeEventFormat;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -21,12 +18,14 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a Debezium connector in this process and sends its records to Kafka, as a Connect worker with JsonConverter would. */
 public final class CaptureEngine implements AutoCloseable {
@@ -43,7 +42,7 @@ public final class CaptureEngine implements AutoCloseable {
     private final JsonConverter values = converter(false);
     private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private final AtomicReference<Exception> sendFailure = new AtomicReference<>();
- private final Producer<byte[], byte[]> producer;
+    private final Producer<byte[], byte[]> producer;
     private final Listener listener;
     private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;
 
@@ -96,7 +95,6 @@ public final class CaptureEngine implements AutoCloseable {
             for (RecordChangeEvent<SourceRecord> event : events) {
                 if (listener.sends(event.record())) {
                     sent.add(producer.send(convert(event.record()), (receipt, failure) -> closeOn(failure)));
-                    
                 }
             }
             producer.flush();
@@ -116,7 +114,8 @@ public final class CaptureEngine implements AutoCloseable {
 
     /** No record may overtake one that failed: when that is sent again, it would look like a repeat and be dropped. */
     private void closeOn(@Nullable Exception failure) {
-        if (failure != null && sendFailure.compareAndSet(null, failure)) { producer.close(Duration.ZERO);
+        if (failure != null && sendFailure.compareAndSet(null, failure)) {
+            producer.close(Duration.ZERO);
         }
     }
 

@@ -27,7 +27,8 @@ public final class Capture {
     private final boolean inHurry;
     private final Messages messages;
     private final Shutdown shutdown;
-    private final Outage outage;
+    private final Outage sourceOutage;
+    private final Outage kafkaOutage;
     private volatile boolean hasTopics;
     private volatile boolean caughtUp;
 
@@ -38,7 +39,8 @@ public final class Capture {
         this.inHurry = inHurry;
         this.messages = messages;
         this.shutdown = shutdown;
-        outage = new Outage("the source or Kafka", messages);
+        sourceOutage = new Outage("the source", messages);
+        kafkaOutage = new Outage("Kafka at " + cluster.clients().address(), messages);
     }
 
     /** Runs until shutdown. */
@@ -61,7 +63,7 @@ public final class Capture {
                 if (!isPassing(failure)) {
                     throw failure;
                 }
-                outage.pause(Problem.describe(failure), shutdown);
+                (Cluster.isPassing(failure) ? kafkaOutage : sourceOutage).pause(Problem.describe(failure), shutdown);
             }
         }
     }
@@ -127,7 +129,8 @@ public final class Capture {
     }
 
     void flowing() {
-        outage.over();
+        sourceOutage.over();
+        kafkaOutage.over();
     }
 
     void caughtUp() {

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** How far each stream of events has come, which tells a resent event from a new one. */
 public record Marks(List<Mark> marks) {
     public static final Marks NONE = new Marks(List.of());
+    /** Far more than failovers leave. It bounds the state of a source whose positions keep falling. */
+    private static final int MAX_MARKS = 16;
 
     /**
      * The mark of one server's changes, or of snapshot reads.
@@ -22,30 +24,34 @@ public record Marks(List<Mark> marks) {
         if (position == null) {
             return false;
         }
-        Mark mark = find(stream(operation, position));
-        return mark != null && !time.isAfter(mark.time) && compare(ranked(operation, position), mark.position) <= 0;
+        String stream = stream(operation, position);
+        List<Long> ranked = ranked(operation, position);
+        for (Mark mark : marks) {
+            if (mark.stream.equals(stream) && !time.isAfter(mark.time) && compare(ranked, mark.position) <= 0) {
+                return true;
+            }
+        }
+        return false;
     }
 
+    /** When the position goes back, the old mark stays until it is passed again: its events may yet be resent. */
     Marks advance(Operation operation, @Nullable Position position, Instant time) {
         if (position == null) {
             return this;
         }
         String stream = stream(operation, position);
-        Mark old = find(stream);
-        List<Mark> advanced = new ArrayList<>(marks);
-        advanced.remove(old);
-        advanced.add(
-                new Mark(stream, ranked(operation, position), old != null && old.time.isAfter(time) ? old.time : time));
-        return new Marks(advanced);
-    }
-
-    private @Nullable Mark find(String stream) {
+        List<Long> ranked = ranked(operation, position);
+        List<Mark> advanced = new ArrayList<>(marks.size() + 1);
+        Instant highest = time;
         for (Mark mark : marks) {
-            if (mark.stream.equals(stream)) {
-                return mark;
+            if (!mark.stream.equals(stream) || compare(mark.position, ranked) > 0) {
+                advanced.add(mark);
+            } else if (mark.time.isAfter(highest)) {
+                highest = mark.time;
             }
         }
-        return null;
+        advanced.add(new Mark(stream, ranked, highest));
+        return new Marks(advanced.subList(Math.max(0, advanced.size() - MAX_MARKS), advanced.size()));
     }
 
     /** A snapshot's position and time can be ahead of changes that are still to come, so reads are marked apart. */

@@ -69,7 +69,7 @@ public final class Clients {
     public KafkaProducer<byte[], byte[]> producer() {
         Map<String, Object> settings = settings("producer.", producerDefaults());
         settings.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
-        return new KafkaProducer<>(settings,  new ByteArraySerializer(), new ByteArraySerializer());
+        return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
     /** Reads only what is committed, and never moves or stores its position by itself. */

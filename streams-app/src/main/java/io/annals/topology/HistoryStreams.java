@@ -43,6 +43,8 @@ public final class HistoryStreams implements AutoCloseable {
         Map<String, String> given = host.cluster.clients().given();
         Map<String, Object> defaults = new HashMap<>(host.cluster.clients().producerDefaults());
         defaults.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 30_000);
+        // A transaction often starts before the last one's markers are written, and then waits this long to retry.
+        defaults.put(ProducerConfig.RETRY_BACKOFF_MS_CONFIG, 10);
         defaults.keySet().removeAll(given.keySet());
         defaults.forEach((name, value) -> settings.put(StreamsConfig.producerPrefix(name), value));
         settings.put(
@@ -51,6 +53,8 @@ public final class HistoryStreams implements AutoCloseable {
         settings.put(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, host.instance);
         settings.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 30_000);
 
+        // Streams waits this long after each commit even with records at hand. At the commit interval, it barely moves.
+        settings.put(StreamsConfig.POLL_MS_CONFIG, 20);
         settings.putAll(given);
         settings.computeIfPresent(
                 StreamsConfig.CLIENT_ID_CONFIG,

@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.common.header.Header;
+import org.apache.kafka.streams.processor.Cancellable;
+import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
@@ -34,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 final class HistoryTask {
     /** Far below the transaction timeout, whatever the rows' size. */
     private static final Duration SWEEP_STEP = Duration.ofMillis(200);
+
+    private static final Duration CHORE_INTERVAL = Duration.ofMillis(10);
     /** Room in a record for its key, its headers, and the end that closing it adds. */
     private static final int MARGIN = 16 << 10;
 
@@ -46,9 +50,10 @@ final class HistoryTask {
     private final Pipeline pipeline;
     private final Outbox outbox;
     private Progress progress;
- private boolean progressStored;
+    private boolean progressStored;
     private byte[] memory;
     private boolean halted;
+    private @Nullable Cancellable chores;
 
     HistoryTask(HistoryTopology shared, ProcessorContext<Outgoing, byte[]> context) {
         this.shared = shared;
@@ -59,13 +64,16 @@ final class HistoryTask {
         partition = new TaskPartition(number, keys, entries, shared.start().guard());
         byte[] stored = entries.get(Progress.ENTRY);
         progressStored = stored != null;
-        progress = stored != null ? Progress.decode(stored) : new Progress(requireNonNull(shared.start().offsets().get(number)), false, new Counts());
+        progress = stored != null
+                ? Progress.decode(stored)
+                : new Progress(requireNonNull(shared.start().offsets().get(number)), false, new Counts());
         memory = Optional.ofNullable(entries.get(DecoderMemory.ENTRY))
                 .map(DecoderMemory::decode)
                 .orElse(new byte[0]);
         pipeline = new Pipeline(
                 shared.history(), shared.config().maxRecordBytes(), shared.columns(), memory, shared.messages());
         outbox = new Outbox(context, shared.history(), shared.config().maxRecordBytes());
+        scheduleChores();
     }
 
     void process(Record<byte[], byte[]> record) {
@@ -117,6 +125,7 @@ final class HistoryTask {
         }
         if (!result.truncates().equals(partition.truncates())) {
             partition.store(new Sweep(result.truncates(), ""));
+            scheduleChores();
         }
         if (!Arrays.equals(memory, pipeline.memory())) {
             memory = pipeline.memory();
@@ -157,8 +166,21 @@ final class HistoryTask {
         return true;
     }
 
-    /** Called often, between records. */
-    void tick() {
+    /** Only while there are some: Streams commits after every punctuation, even when it has done nothing. */
+    private void scheduleChores() {
+        boolean due = !halted && (!progressStored || !partition.sweep().isDone());
+        if (due && chores == null) {
+            chores = context.schedule(CHORE_INTERVAL, PunctuationType.WALL_CLOCK_TIME, now -> {
+                doChores();
+                scheduleChores();
+            });
+        } else if (!due && chores != null) {
+            chores.cancel();
+            chores = null;
+        }
+    }
+
+    private void doChores() {
         if (!progressStored) {
             // Even a partition with no records must remember where it began.
             store(progress);
@@ -176,11 +198,9 @@ final class HistoryTask {
         }
     }
 
-    
-
     private void store(Progress next) {
         progress = next;
- progressStored = true;
+        progressStored = true;
         partition.storeBinding();
         entries.put(Progress.ENTRY, next.encode());
     }

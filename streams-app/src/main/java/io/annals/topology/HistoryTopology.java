@@ -6,7 +6,6 @@ import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
 import io.annals.pipeline.ColumnCheck;
 import io.annals.report.Messages;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -17,7 +16,6 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.AutoOffsetReset;
 import org.apache.kafka.streams.Topology;
-import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -27,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 /** One processor between the change topic and the history's two topics, with no repartition; and what its tasks share. */
 final class HistoryTopology {
     private static final String PROCESSOR = "history";
-    private static final Duration TICK = Duration.ofMillis(100);
 
     private final Config config;
     private final HistoryConfig history;
@@ -123,9 +120,7 @@ final class HistoryTopology {
 
         @Override
         public void init(ProcessorContext<Outgoing, byte[]> context) {
-            HistoryTask started = new HistoryTask(HistoryTopology.this, context);
-            task = started;
-            context.schedule(TICK, PunctuationType.WALL_CLOCK_TIME, now -> started.tick());
+            task = new HistoryTask(HistoryTopology.this, context);
         }
 
         @Override

@@ -85,6 +85,17 @@ class RulesTest {
         assertThat(ran.err()).contains("4 records (new version 3, resent 1)");
     }
 
+    /** An insert is logged before it waits for the unique index, so it can lie before the delete that it waited for. */
+    @Test
+    void eventsFromBeforeAPositionWentBackAreStillKnownWhenResent() {
+        String delete = event("d", 2, 110, plan(""), null);
+        String insert = event("c", 3, 100, null, plan("b"));
+
+        assertThat(build("", insert(1, plan("a")), delete, insert, delete, insert)
+                        .rows(TIMELINE))
+                .containsExactly("a 1 2 I", "a 2 3 D", "b 3 - I");
+    }
+
     @Test
     void aNullRecordAloneDeletesAtTheLatestTimeAndClearsTheMarks() {
         Ran ran = build(

@@ -73,8 +73,8 @@ class CrashIT {
 
     private long count(String table) throws SQLException {
         try (Connection sql = postgres.connect("postgres")) {
-            return Long.parseLong(
-                    Sql.texts(sql, "SELECT count(*) FROM " + table).get(0));
+            return Sql.query(sql, row -> row.getLong(1), "SELECT count(*) FROM " + table)
+                    .get(0);
         }
     }
 
@@ -116,9 +116,12 @@ class CrashIT {
             try (Connection sql = postgres.connect("postgres")) {
                 Sql.execute(sql, "UPDATE accounts SET balance = balance + 1");
                 copySource(sql);
-                last.until(() -> assertThat(Sql.texts(sql, DIFFERENCES)).isEmpty());
+                long changes = count("audit");
+                last.until(() -> assertThat(count("history.accounts")).isGreaterThanOrEqualTo(changes));
 
-                assertThat(count("audit")).isGreaterThan(2000);
+                assertThat(Sql.texts(sql, DIFFERENCES)).isEmpty();
+
+                assertThat(changes).isGreaterThan(2000);
                 assertThat(Sql.texts(sql, BROKEN_CHAINS)).isEmpty();
                 assertThat(count("(SELECT DISTINCT at FROM copies) moments")).isEqualTo(6);
                 assertThat(Sql.texts(sql, WRONG_MOMENTS)).isEmpty();

@@ -45,7 +45,7 @@ public final class Deployment implements AutoCloseable {
     private final LocalPostgres postgres;
     private final KafkaProducer<byte[], byte[]> producer;
     private final List<Future<?>> receipts = new ArrayList<>();
- private final List<Running> jobs = new ArrayList<>();
+    private final List<Running> jobs = new ArrayList<>();
 
     public Deployment(Path folder) throws IOException, SQLException {
         this.folder = folder;
@@ -122,8 +122,8 @@ public final class Deployment implements AutoCloseable {
 
     public void flush() {
         producer.flush();
- assertThat(receipts).allSatisfy(Future::get);
- receipts.clear();
+        assertThat(receipts).allSatisfy(Future::get);
+        receipts.clear();
     }
 
     public List<ConsumerRecord<byte[], byte[]>> records(String suffix) {

@@ -33,7 +33,11 @@ public final class Program implements AutoCloseable {
     }
 
     public static Program start(Path folder, String... arguments) throws IOException {
-        return new Program(Path.of(System.getProperty("annals.program")), folder, Map.of(), arguments);
+        return new Program(
+                Path.of(System.getProperty("annals.program")),
+                folder,
+                Map.of("ANNALS_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + folder),
+                arguments);
     }
 
     public String output() throws IOException {
@@ -43,7 +47,8 @@ public final class Program implements AutoCloseable {
     /** Waits for the assertion to hold, while the process lives. */
     public void until(ThrowingRunnable assertion) throws IOException {
         try {
-            await().atMost(PATIENCE)
+            await().pollInterval(Duration.ofMillis(300))
+                    .atMost(PATIENCE)
                     .ignoreExceptions()
                     .failFast(() -> !process.isAlive())
                     .untilAsserted(assertion);

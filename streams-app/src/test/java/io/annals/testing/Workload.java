@@ -31,7 +31,7 @@ public final class Workload implements AutoCloseable {
                     try (Connection connection = connect.call()) {
                         connection.setAutoCommit(false);
                         // Paced, so that the machine has time left for what is being tested.
-                        while (!shutdown.await(Duration.ofMillis(10))) {
+                        while (!shutdown.await(Duration.ofMillis(25))) {
                             attempt(connection, transaction, random);
                         }
                     }
