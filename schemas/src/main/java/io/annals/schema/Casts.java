@@ -72,8 +72,8 @@ public final class Casts {
             case INTEGER -> integer(value, Integer.MAX_VALUE);
             case BIGINT -> integer(value, Long.MAX_VALUE);
             case NUMERIC -> numeric(type, number(value));
-            case REAL -> (Object) number(value).floatValue();
-            case DOUBLE -> (Object) number(value).doubleValue();
+            case REAL -> inRange(number(value), Number::floatValue);
+            case DOUBLE -> inRange(number(value), Number::doubleValue);
             case UNKNOWN, TEXT -> value instanceof Map ? RawJson.text(value) : PgText.of(value);
             case JSON, JSONB -> value instanceof String text ? RawJson.checked(text) : RawJson.text(value);
             case VARBIT -> matching(BITS, value).group();
@@ -151,6 +151,14 @@ public final class Casts {
                 yield storable(new BigDecimal(text));
             }
         };
+    }
+
+    private static Number inRange(Number number, UnaryOperator<Number> toFloat) {
+        Number result = toFloat.apply(number);
+        if (Values.isFinite(number) && !Values.isFinite(result)) {
+            throw new ArithmeticException();
+        }
+        return result;
     }
 
     private static Number numeric(ColumnType type, Number number) {

@@ -1,5 +1,7 @@
 package io.annals.schema;
 
+import java.util.UUID;
+
 import java.util.Locale;
 
 /** The PostgreSQL types that a column can have, each with the Java class of its values. */

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** JSON as plain Java values, before a column's type gives them meaning: numbers are Long or exact BigDecimal. */
@@ -92,6 +93,20 @@ public final class RawJson {
         }
         // BigDecimal has no negative zero, and floats do.
         return decimal.signum() == 0 && json.getText().startsWith("-") ? (Object) (-0.0) : decimal;
+    }
+
+    /** A raw value as a whole number, also when a tool on the way has made it "7" or 7.0. */
+    public static OptionalLong whole(@Nullable Object raw) {
+        if (raw instanceof Long exact) {
+            return OptionalLong.of(exact);
+        }
+        try {
+            return raw == null
+                    ? OptionalLong.empty()
+                    : OptionalLong.of((Long) Casts.to(ColumnType.of(Kind.BIGINT), raw));
+        } catch (BadRecord notWhole) {
+            return OptionalLong.empty();
+        }
     }
 
     static String checked(String text) {

@@ -10,6 +10,7 @@ import java.time.OffsetTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Times at PostgreSQL's resolution, a microsecond: to and from numbers and ISO 8601. */
@@ -22,6 +23,8 @@ public final class Times {
     private static final long LAST_DAY = 2_145_042_905;
     private static final long LAST_SECOND = Long.MAX_VALUE / MICROS_PER_SECOND - 1;
     private static final int SECONDS_END = "2026-01-01T00:00:00".length();
+
+    private static final Pattern OFFSET_WITHOUT_COLON = Pattern.compile("([+-]\\d\\d)(\\d\\d)$");
 
     private Times() {}
 
@@ -103,7 +106,10 @@ public final class Times {
             return LocalDate.parse(iso.endsWith("Z") ? iso.substring(0, iso.length() - 1) : iso);
         }
         boolean zoned = iso.endsWith("Z") || iso.indexOf('+', time) > 0 || iso.indexOf('-', time) > 0;
-        return zoned ? OffsetDateTime.parse(iso).toInstant() : LocalDateTime.parse(iso);
+        return zoned
+                ? OffsetDateTime.parse(OFFSET_WITHOUT_COLON.matcher(iso).replaceFirst("$1:$2"))
+                        .toInstant()
+                : LocalDateTime.parse(iso);
     }
 
     /** Nearly every instant is spelt 2026-01-01T00:00:00[.f]Z, and DateTimeFormatter takes ten times as long. */

@@ -49,7 +49,11 @@ public final class Values {
 
     private static @Nullable Instant spelledInstant(@Nullable Object value) {
         Object moment = value;
-        if (value instanceof String text && text.length() >= 20 && text.length() <= 35 && text.charAt(10) == 'T') {
+        if (value instanceof String text
+                && text.length() >= 20
+                && text.length() <= 35
+                && text.charAt(4) == '-'
+                && text.charAt(13) == ':') {
             try {
                 moment = Times.parseMoment(text);
             } catch (DateTimeException ordinaryText) {

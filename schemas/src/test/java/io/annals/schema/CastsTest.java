@@ -12,6 +12,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CastsTest {
     private static ColumnType type(String name) {
@@ -22,6 +23,7 @@ class CastsTest {
     @CsvSource(delimiter = '|', textBlock = """
             smallint      | 32768
             integer       | 1.5
+            real          | 1e300
             numeric(4,2)  | 123.45
             numeric(4,2)  | 1.234
             numeric(4,2)  | Infinity
@@ -85,6 +87,18 @@ class CastsTest {
                 .allSatisfy(name -> assertThat(Names.bytes(name)).isLessThanOrEqualTo(63))
                 .allMatch(name -> name.endsWith("_current"));
         assertThat(Names.fit("a".repeat(63), "")).isEqualTo("a".repeat(63));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "2026-03-01T11:00:00Z",
+                "2026-03-01 12:00:00+01",
+                "2026-03-01T12:00:00+0100",
+                "2026-03-01T16:30:00.000+05:30"
+            })
+    void anInstantIsReadInEachUsualSpelling(String text) {
+        assertThat(Times.parseMoment(text)).isEqualTo(Instant.parse("2026-03-01T11:00:00Z"));
     }
 
     @Test

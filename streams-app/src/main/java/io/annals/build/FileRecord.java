@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +54,8 @@ record FileRecord(@Nullable String topic, ChangeRecord record) {
             return bare(source.since(start, json).copy(), latest);
         }
         Map<String, @Nullable Object> headers = headers(raw(fields.get("headers")));
+        OptionalLong partition = RawJson.whole(raw(fields.get("partition")));
+        OptionalLong offset = RawJson.whole(raw(fields.get("offset")));
         Object oldKey = headers.get(ChangeRecord.OLD_KEY_HEADER);
         return new FileRecord(
                 raw(fields.get("topic")) instanceof String topic ? topic : null,
@@ -65,8 +68,8 @@ record FileRecord(@Nullable String topic, ChangeRecord record) {
                                 : (oldKey instanceof String text ? text : RawJson.text(oldKey)).getBytes(UTF_8),
                         headers.containsKey(ChangeRecord.NEW_KEY_HEADER),
                         timestamp(raw(fields.getOrDefault("ts", fields.get("timestamp"))), latest),
-                        raw(fields.get("partition")) instanceof Long partition ? partition.intValue() : null,
-                        raw(fields.get("offset")) instanceof Long offset ? offset : null));
+                        partition.isPresent() ? (Integer) (int) partition.getAsLong() : null,
+                        offset.isPresent() ? (Long) offset.getAsLong() : null));
     }
 
     private static FileRecord bare(byte @Nullable [] value, Instant latest) {
@@ -74,7 +77,8 @@ record FileRecord(@Nullable String topic, ChangeRecord record) {
     }
 
     private static Instant timestamp(@Nullable Object millis, Instant absent) {
-        return millis instanceof Long given && given > 0 ? ChangeRecord.timestamp(given) : absent;
+        long given = RawJson.whole(millis).orElse(0);
+        return given > 0 ? ChangeRecord.timestamp(given) : absent;
     }
 
     private static @Nullable Object raw(@Nullable JsonSlice field) throws IOException {

@@ -38,6 +38,7 @@ final class MemoryHistory {
     private Truncates truncates = Truncates.NONE;
     private @Nullable Supplier<Problem> unlessOnePartition;
     private @Nullable List<String> keyColumns;
+    private boolean hasKafkaKeys;
 
     MemoryHistory(HistoryConfig config, int maxRecordBytes, Consumer<TableRow> output, Messages messages) {
         this.config = config;
@@ -111,6 +112,7 @@ final class MemoryHistory {
 
         @Override
         public @Nullable KeyState find(Key key, @Nullable Integer keyForm) {
+            hasKafkaKeys |= keyForm != null;
             Held held = keys.get(key);
             return held == null || (partition != null && held.partition != null && !partition.equals(held.partition))
                     ? null
@@ -120,6 +122,11 @@ final class MemoryHistory {
         @Override
         public Truncates truncates() {
             return truncates;
+        }
+
+        @Override
+        public boolean hasKafkaKeys() {
+            return hasKafkaKeys;
         }
 
         @Override

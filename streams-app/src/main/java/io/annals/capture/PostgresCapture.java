@@ -55,9 +55,9 @@ final class PostgresCapture {
         List<SourceTable> tables = choice.among(source.tables());
         source.checkPublishable(tables, messages);
         boolean newSlot = claimSlot();
+        publish(tables, newSlot);
         session.createTopics(tables);
         capture.topicsMade();
-        publish(tables, newSlot);
 
         Map<String, String> settings = session.settings(defaults(), tables, choice.unread(tables, source::columns));
         settings.put("publication.autocreate.mode", "disabled");

@@ -187,7 +187,7 @@ public final class ChangeDecoder {
                 change,
                 key == null ? null : key.form(),
                 foreign,
-                foreign && operation == Operation.UPDATE && before == null,
+                foreign && key != null && operation == Operation.UPDATE && before == null,
                 projected.replaced());
     }
 

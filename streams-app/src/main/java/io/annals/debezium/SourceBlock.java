@@ -43,7 +43,6 @@ final class SourceBlock {
     private static final Pattern BINLOG_FILE = Pattern.compile(".*\\.(\\d{1,18})");
     private static final Pattern SQL_SERVER_LSN =
             Pattern.compile("(\\p{XDigit}{1,8}):(\\p{XDigit}{1,8}):(\\p{XDigit}{1,8})");
-    private static final Pattern DIGITS = Pattern.compile("\\d{1,18}");
 
     private final Map<String, Object> fields = new HashMap<>();
 
@@ -143,9 +142,6 @@ final class SourceBlock {
 
     /** Negative when it is no whole number. */
     private static long whole(@Nullable Object value) {
-        if (value instanceof String text && DIGITS.matcher(text).matches()) {
-            return Long.parseLong(text);
-        }
-        return value instanceof Long number ? number : -1;
+        return RawJson.whole(value).orElse(-1);
     }
 }

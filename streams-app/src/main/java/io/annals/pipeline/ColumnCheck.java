@@ -1,12 +1,14 @@
 package io.annals.pipeline;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import io.annals.config.HistoryConfig;
 import io.annals.history.Settings;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Suggestions;
+import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
 import io.annals.schema.Kind;
 import io.annals.schema.Layout;
@@ -50,6 +52,7 @@ public final class ColumnCheck {
         expect("exclude_cols", rules.excludeCols(), layout);
         expect("column_types", history.source().columnTypes().keySet(), layout);
         checkUpdatedAt(layout);
+        known.forEach(earlier -> checkTypes(earlier, layout));
         for (String name : layout.names()) {
             String stored = TableFormat.tableName(name, layout);
             if (!stored.equals(name)) {
@@ -81,6 +84,25 @@ public final class ColumnCheck {
                 .forEach(name -> messages.warn(
                         setting + " names \"" + name + "\", but " + history.topic() + " has no such column."
                                 + Suggestions.didYouMean(name, layout.names()) + history.place(setting)));
+    }
+
+    private void checkTypes(Layout earlier, Layout layout) {
+        for (Column column : layout.columns()) {
+            int place = earlier.indexOf(column.name());
+            ColumnType old =
+                    place < 0 ? column.type() : earlier.columns().get(place).type();
+            if (!old.sql().equals(column.type().sql())
+                    && old.kind() != Kind.UNKNOWN
+                    && column.type().kind() != Kind.UNKNOWN
+                    && old.widen(column.type()).kind() == Kind.TEXT) {
+                messages.warn("column " + column.name() + " has arrived as "
+                        + Stream.of(old, column.type())
+                                .map(ColumnType::toString)
+                                .sorted()
+                                .collect(joining(" and as "))
+                        + ". All of its values are kept, and in a table it is text");
+            }
+        }
     }
 
     private boolean wasKnown(String name) {

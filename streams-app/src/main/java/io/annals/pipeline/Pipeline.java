@@ -34,6 +34,9 @@ public final class Pipeline {
 
         Truncates truncates();
 
+        /** Whether any change so far has had a Kafka key. */
+        boolean hasKafkaKeys();
+
         /** Called for a record that can be applied only if its topic has one partition. Throws if it has more. */
         void requireOnlyPartition(Supplier<Problem> otherwise);
 
@@ -88,6 +91,10 @@ public final class Pipeline {
 
     private void check(ChangeDecoder.Decoded decoded, Partition partition) {
         if (decoded.event() instanceof Event.Change change) {
+            if (decoded.foreignKey() && decoded.keyForm() == null && partition.hasKafkaKeys()) {
+                throw new BadRecord(
+                        "it has no Kafka key, unlike the records before it, so its place among its key's changes is not known");
+            }
             if (decoded.foreignKey()) {
                 partition.requireOnlyPartition(() -> foreignKey("its topic must have one partition"));
             }

@@ -34,12 +34,12 @@ public final class Problem extends RuntimeException {
         return found != null ? found : new Problem(context + ": " + describe(failure), 1, failure);
     }
 
-    /** The innermost cause on one line. */
+    /** The innermost cause on one line, or the database's, which says more than the socket's. */
     public static String describe(Throwable failure) {
-        Throwable cause = ExceptionUtils.throwableOfType(failure, SQLException.class);
-        if (cause == null) {
-            cause = ExceptionUtils.getRootCause(failure);
-        }
+        Throwable cause = ExceptionUtils.getThrowableList(failure).stream()
+                .filter(SQLException.class::isInstance)
+                .reduce((outer, inner) -> inner)
+                .orElseGet(() -> ExceptionUtils.getRootCause(failure));
         String message = cause.getMessage();
         if (message == null || cause instanceof FileSystemException) {
             message = cause.getClass().getSimpleName() + (message == null ? "" : ": " + message);

@@ -1,8 +1,11 @@
 package io.annals.run;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
 import io.annals.config.HistoryConfig;
+import io.annals.history.Counts;
+import io.annals.history.Outcome;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.report.Background;
@@ -14,10 +17,13 @@ import io.annals.topology.HistoryNames;
 import io.annals.topology.HistoryStreams;
 import io.annals.topology.Start;
 import io.annals.topology.StoredProgress;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
@@ -41,6 +47,8 @@ final class HistoryJob {
     private final Messages messages;
     private final Shutdown shutdown;
     private final Outage kafkaOutage;
+    private final Set<String> told = new HashSet<>();
+    private @Nullable Long earlierDeadLetters;
     private @Nullable TableLoader loader;
     private CompletableFuture<Boolean> loading = new CompletableFuture<>();
     private @Nullable Map<Integer, Long> target;
@@ -70,9 +78,7 @@ final class HistoryJob {
     int run() {
         int status = reported(() -> patiently(this::stream));
         // Also after a stop, the table gets all that the topic has.
-        if (!loading.isDone()) {
-            status = Math.max(status, reported(() -> patiently(this::drain)));
-        }
+        status = Math.max(status, reported(() -> patiently(this::drain)));
         if (status == 0 && inputComplete != null && !shutdown.isRequested()) {
             return reported(() -> patiently(this::summarize));
         }
@@ -85,7 +91,9 @@ final class HistoryJob {
             return 0;
         } catch (RuntimeException failure) {
             Problem problem = Problem.of(history.name() + " stopped", failure);
-            all.report(problem);
+            if (told.add(problem.message())) {
+                all.report(problem);
+            }
             return problem.exitCode();
         }
     }
@@ -110,6 +118,8 @@ final class HistoryJob {
             return;
         }
         Start start = found.get();
+        earlierDeadLetters =
+                requireNonNullElse(earlierDeadLetters, start.counts().of(Outcome.DEAD_LETTER));
         startLoader(start.output());
         messages.say("reading " + history.topic() + " into " + history.outputTopic()
                 + (database == null ? "" : " and " + history.schema() + "." + history.name()));
@@ -122,7 +132,7 @@ final class HistoryJob {
             watch(streams, start);
         } catch (CompletionException failure) {
             // Streams' own word for lost or moved input names no cause. The check before a start does.
-            if (ExceptionUtils.indexOfType(failure, Problem.class) < 0 && !loading.isDone()) {
+            if (ExceptionUtils.indexOfType(failure, Problem.class) < 0) {
                 check();
             }
             throw failure;
@@ -206,8 +216,12 @@ final class HistoryJob {
             TableLoader started = new TableLoader(host, names, output, database, messages, shutdown);
             loader = started;
             loading = Background.start("loader-" + history.id(), () -> {
-                started.run();
-                return true;
+                try {
+                    started.run();
+                    return true;
+                } catch (SQLException | RuntimeException failure) {
+                    throw Problem.of(history.name() + " cannot be written to PostgreSQL", failure);
+                }
             });
         }
     }
@@ -215,6 +229,10 @@ final class HistoryJob {
     private void drain() {
         if (!shutdown.isRequested()) {
             cluster.find(history.outputTopic()).ifPresent(output -> {
+                // A start that was refused has started no loader.
+                if (loader == null && StoredProgress.read(cluster, names).isBoundTo(output)) {
+                    startLoader(output);
+                }
                 if (loader != null) {
                     loader.finishAt(cluster.ends(output));
                 }
@@ -226,6 +244,11 @@ final class HistoryJob {
     }
 
     private void summarize() {
-        messages.say("caught up; so far " + StoredProgress.read(cluster, names).counts());
+        Counts counts = StoredProgress.read(cluster, names).counts();
+        messages.say("caught up; so far " + counts);
+        if (earlierDeadLetters != null && counts.of(Outcome.DEAD_LETTER) > earlierDeadLetters) {
+            throw Problem.stop(
+                    history.name() + ": this run met bad records. To list them: annals dead-letters " + history.name());
+        }
     }
 }

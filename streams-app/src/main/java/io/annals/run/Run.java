@@ -92,8 +92,8 @@ public final class Run {
             capture.run();
             return 0;
         } catch (RuntimeException | SQLException | IOException failure) {
-            Problem problem = Problem.of("capture stopped", failure);
-            messages.report(problem);
+            Problem problem = Problem.of("stopped", failure);
+            messages.about("capture").report(problem);
             return problem.exitCode();
         } finally {
             shutdown.request();

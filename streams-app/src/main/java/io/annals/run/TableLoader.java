@@ -116,8 +116,7 @@ final class TableLoader {
             if (!Sql.isPassing(failure)) {
                 throw failure;
             }
-            databaseOutage.pause(
-                    Problem.describe(failure.getCause() instanceof SQLException cause ? cause : failure), shutdown);
+            databaseOutage.pause(Problem.describe(failure), shutdown);
         } catch (KafkaException failure) {
             if (!Cluster.isPassing(failure)) {
                 throw failure;

@@ -1,6 +1,7 @@
 package io.annals.topology;
 
 import io.annals.config.HistoryConfig;
+import io.annals.history.Counts;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.report.Problem;
@@ -19,7 +20,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
  *
  * @param offsets the next offset to read in each partition
  */
-public record Start(Topic input, Topic output, Map<Integer, Long> offsets, InputGuard guard) {
+public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Counts counts, InputGuard guard) {
     /** Checks the topics against the stored progress and creates ours. Empty while a new history has no input topic. */
     public static Optional<Start> check(Cluster cluster, HistoryNames names, int maxBytes) {
         HistoryConfig history = names.history();
@@ -65,7 +66,8 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Input
                         .flatMap(each -> Stream.ofNullable(each.keyForm()))
                         .findAny()
                         .orElse(null));
-        return Optional.of(new Start(input, created, offsets, new InputGuard(cluster, history, input, binding)));
+        return Optional.of(
+                new Start(input, created, offsets, stored.counts(), new InputGuard(cluster, history, input, binding)));
     }
 
     private static Map<Integer, Long> offsets(Cluster cluster, HistoryNames names, Topic input, StoredProgress stored) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.annals.history.Counts;
 import io.annals.kafka.Cluster;
+import io.annals.kafka.Topic;
 import io.annals.state.Binding;
 import io.annals.state.Progress;
 import io.annals.state.Sweep;
@@ -25,6 +26,11 @@ public record StoredProgress(
                     }
                 }));
         return stored;
+    }
+
+    public boolean isBoundTo(Topic output) {
+        return bindings.values().stream()
+                .anyMatch(binding -> binding.outputTopicId().equals(output.id()));
     }
 
     public Counts counts() {

@@ -64,6 +64,11 @@ final class TaskPartition implements Pipeline.Partition {
     }
 
     @Override
+    public boolean hasKafkaKeys() {
+        return guard.binding().keyForm() != null;
+    }
+
+    @Override
     public void requireOnlyPartition(Supplier<Problem> otherwise) {
         if (guard.binding().partitions() > 1) {
             throw otherwise.get();

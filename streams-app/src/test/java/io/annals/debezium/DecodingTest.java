@@ -38,7 +38,8 @@ class DecodingTest {
             'file':'bin.999999','pos':900,'row':0 | 'file':'bin.1000000','pos':4,'row':0
             'file':'bin.1','pos':4,'row':9        | 'file':'bin.1','pos':4,'row':10
             'commit_lsn':'00000025:00000d98:00a2','change_lsn':'00000025:00000d98:0009','event_serial_no':2 | 'commit_lsn':'00000025:00000d98:00a2','change_lsn':'00000025:00000d98:000a','event_serial_no':1
-            'commit_scn':'999','txSeq':7          | 'commit_scn':'1000','txSeq':1
+            'lsn':9.0 | 'lsn':1.0E1
+            'commit_scn':'999','txSeq':7           | 'commit_scn':'1000','txSeq':1
             """)
     void eachConnectorsPositionTellsAResentEventFromANewOne(String earlier, String later) {
         assertThat(build("", from(earlier, "a"), from(later, "b"), from(earlier, "a"), from(later, "b"))
@@ -186,6 +187,16 @@ class DecodingTest {
         assertThat(misspelt.err()).contains("Did you mean plan?", "The columns are: id, plan", "annals.yml:4");
         assertThat(dropped.status()).isZero();
         assertThat(dropped.err()).contains("which shop.t no longer has", "Did you mean secret?");
+    }
+
+    @Test
+    void anIncompatibleTypeChangeKeepsBothValuesAndSaysSo() {
+        Ran ran = build("", insert(1, "{'id':1,'n':5,'m':null}"), update(2, "{'id':1,'n':'five','m':1}"));
+
+        assertThat(ran.rows("n")).containsExactly("5", "five");
+        assertThat(ran.err())
+                .contains("column n has arrived as bigint and as text")
+                .doesNotContain("column m");
     }
 
     @Test

@@ -238,6 +238,17 @@ class RulesTest {
     }
 
     @Test
+    void aRecordWithNoKafkaKeyIsBadAmongKeyedOnesAndFineInATableWithNoKey() {
+        String keyless = keyed(null, update(2, plan("b")));
+        Ran mixed = build("", keyed("{'id':1}", insert(1, plan("a"))), keyless);
+
+        assertThat(mixed.err()).contains("events.jsonl:2: it has no Kafka key");
+        assertThat(mixed.rows("plan")).containsExactly("a");
+        assertThat(build("", keyed(null, insert(1, plan("a"))), keyless).rows("plan"))
+                .containsExactly("a", "b");
+    }
+
+    @Test
     void twoLiveRowsWithOneKeyAreReportedAndNotMerged() {
         Ran ran = build(
                 "",

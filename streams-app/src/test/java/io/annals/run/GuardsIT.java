@@ -11,6 +11,7 @@ import io.annals.testing.Deployment.Running;
 import io.annals.testing.Ran;
 import io.annals.testing.Servers;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
@@ -92,6 +93,7 @@ class GuardsIT {
         app.createTopic("other", 1);
         send(1, 2);
         app.caughtUp();
+        app.execute("DROP TABLE history.t CASCADE");
         send(2, 2);
         expire(3);
         resetGroupTo(3);
@@ -214,6 +216,18 @@ class GuardsIT {
         app.caughtUp();
         app.send("{'id':1}", update(2, "{'id':1}"));
         assertThat(app.caughtUp()).contains("no longer has", "2 records (new version 1, unchanged 1)");
+    }
+
+    @Test
+    void aDatabaseThatRefusesUsStopsItWithTheCauseAndWithoutThePassword() throws Exception {
+        app.createTopic("in", 1);
+        send(1, 1);
+        Path config = folder.resolve("annals.yml");
+        Ran.write(config, Files.readString(config).replace(Servers.postgres().password(), "mistyped"));
+        Ran ran = app.catchUp();
+
+        assertStopped(ran, "password authentication failed");
+        assertThat(ran.err()).containsOnlyOnce("cannot be written").doesNotContain("mistyped", "caught up");
     }
 
     @Test

@@ -278,7 +278,7 @@ class TopologyIT {
                 insert(1, "{'id':1,'plan':'a','secret':'hush'}"),
                 "{\"secret\": hush",
                 update(2, "{'id':1,'plan':'b','secret':'hush'}"));
-        assertThat(app.caughtUp()).contains("dead letter 1 of this run, at offset 1");
+        assertThat(app.caughtUpPastBadRecords()).contains("dead letter 1 of this run, at offset 1");
 
         assertThat(app.query(PLANS)).containsExactly("1 a I", "1 b U");
         assertThat(app.records("history.t.dead-letters"))
@@ -313,7 +313,8 @@ class TopologyIT {
         }
 
         app.history("");
-        assertThat(app.caughtUp()).contains("3 records (new version 2, dead letter 1)");
+        assertThat(app.caughtUpPastBadRecords()).contains("3 records (new version 2, dead letter 1)");
+        app.caughtUp();
         assertThat(app.query(PLANS)).containsExactly("1 a I", "1 b U");
     }
 
@@ -330,7 +331,7 @@ class TopologyIT {
                 update(3, "{'id':1,'plan':'b','body':'" + large + large + "'}"),
                 delete(4, "{'id':1}"));
         app.history("check_cols: plan");
-        app.caughtUp();
+        app.caughtUpPastBadRecords();
 
         assertThat(app.query("SELECT operation || md5(body) FROM history.t ORDER BY valid_from"))
                 .containsExactly("I" + DigestUtils.md5Hex(large), "D" + DigestUtils.md5Hex(large));

@@ -151,6 +151,14 @@ public final class Deployment implements AutoCloseable {
         return ran.err();
     }
 
+    /** Catches up past some dead letters. */
+    public String caughtUpPastBadRecords() throws Exception {
+        Ran ran = catchUp();
+        assertThat(ran.err()).contains("caught up", "this run met bad records");
+        assertThat(ran.status()).isEqualTo(1);
+        return ran.err();
+    }
+
     public Running start() throws IOException {
         return start(false, "state");
     }
