@@ -1,7 +1,5 @@
 package io.annals.schema;
 
-import java.util.UUID;
-
 import java.util.Locale;
 
 /** The PostgreSQL types that a column can have, each with the Java class of its values. */
