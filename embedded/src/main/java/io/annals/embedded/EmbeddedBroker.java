@@ -10,9 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Properties;
 import kafka.server.KafkaConfig;
-import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
 
@@ -21,10 +19,10 @@ public final class EmbeddedBroker implements AutoCloseable {
     private static final int NODE = 1;
     private static final String PORT_FILE = "port";
 
-    private final KafkaRaftServer server;
+    private final KafkaNode server;
     private final String address;
 
-    private EmbeddedBroker(KafkaRaftServer server, String address) {
+    private EmbeddedBroker(KafkaNode server, String address) {
         this.server = server;
         this.address = address;
     }
@@ -43,9 +41,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         int port = Loopback.freePort(last.matches("\\d{1,5}") ? Integer.parseInt(last) : 0);
         Files.writeString(portFile, port + "\n");
         String address = Loopback.HOST + ":" + port;
-        KafkaRaftServer server = new KafkaRaftServer(KafkaConfig.fromProps(settings(log, address), false), Time.SYSTEM);
-        server.startup();
-        return new EmbeddedBroker(server, address);
+        return new EmbeddedBroker(new KafkaNode(KafkaConfig.fromProps(settings(log, address), false)), address);
     }
 
     /** Where the broker of this folder listens, if it is running. */
@@ -90,10 +86,10 @@ public final class EmbeddedBroker implements AutoCloseable {
         }
         settings.put("transaction.state.log.min.isr", "1");
         settings.put("group.initial.rebalance.delay.ms", "0");
-        // After a kill, the broker cannot register again until its old session has run out.
-        settings.put("broker.session.timeout.ms", "4000");
-        settings.put("broker.heartbeat.interval.ms", "500");
+        // Neither a long pause nor a stop may take the partitions' leader away: see KafkaNode.
+        settings.put("broker.session.timeout.ms", Integer.toString(Integer.MAX_VALUE));
         settings.put("controlled.shutdown.enable", "false");
+        settings.put("broker.heartbeat.interval.ms", "500");
         settings.put("log.cleaner.dedupe.buffer.size", Integer.toString(32 << 20));
         return settings;
     }
@@ -105,7 +101,6 @@ public final class EmbeddedBroker implements AutoCloseable {
 
     @Override
     public void close() {
-        server.shutdown();
-        server.awaitShutdown();
+        server.close();
     }
 }
