@@ -3,6 +3,7 @@ package io.annals.kafka;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -63,6 +64,14 @@ public final class Clients {
                 maxBytes,
                 ProducerConfig.BUFFER_MEMORY_CONFIG,
                 Math.max(32L << 20, 2L * maxBytes));
+    }
+
+    public Duration transactionTimeout() {
+        String name = ProducerConfig.TRANSACTION_TIMEOUT_CONFIG;
+        return Duration.ofMillis(Long.parseLong(settings("producer.", Map.of(name, "30000"))
+                .getOrDefault(name, "")
+                .toString()
+                .strip()));
     }
 
     /** Outside a transaction. With several batches in flight, a new partition can accept the second and lose the first. */

@@ -139,6 +139,11 @@ public final class Cluster implements AutoCloseable {
         return offsets(topic.all(), OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     }
 
+    /** Where the oldest open transaction starts, or else the end. */
+    public Map<Integer, Long> stableEnds(Topic topic) {
+        return offsets(topic.all(), OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+    }
+
     private Map<Integer, Long> offsets(List<TopicPartition> partitions, OffsetSpec which, IsolationLevel isolation) {
         Map<Integer, Long> offsets = new TreeMap<>();
         join(admin.listOffsets(
@@ -183,7 +188,7 @@ public final class Cluster implements AutoCloseable {
 
     /** Hands on every record that was committed before the oldest transaction that is still open. */
     public void readAll(Topic topic, Consumer<ConsumerRecord<byte[], byte[]>> each) {
-        read(topic, starts(topic), offsets(topic.all(), OffsetSpec.latest(), IsolationLevel.READ_COMMITTED), record -> {
+        read(topic, starts(topic), stableEnds(topic), record -> {
             each.accept(record);
             return true;
         });

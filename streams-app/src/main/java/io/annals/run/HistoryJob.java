@@ -15,6 +15,7 @@ import io.annals.report.Problem;
 import io.annals.report.Shutdown;
 import io.annals.topology.HistoryNames;
 import io.annals.topology.HistoryStreams;
+import io.annals.topology.OutputGuard;
 import io.annals.topology.Start;
 import io.annals.topology.StoredProgress;
 import java.sql.SQLException;
@@ -168,6 +169,7 @@ final class HistoryJob {
     }
 
     private void watch(HistoryStreams streams, Start start) {
+        OutputGuard output = new OutputGuard(cluster, history, start.output(), messages);
         Instant guarded = Instant.now();
         while (!shutdown.await(TICK)) {
             streams.throwIfFailed();
@@ -179,6 +181,7 @@ final class HistoryJob {
                 if (guarded.plus(GUARD_INTERVAL).isBefore(Instant.now())) {
                     start.guard().verifyTopic();
                     guarded = Instant.now();
+                    output.check(guarded);
                     kafkaOutage.over();
                 }
             } catch (KafkaException failure) {
@@ -228,15 +231,16 @@ final class HistoryJob {
 
     private void drain() {
         if (!shutdown.isRequested()) {
-            cluster.find(history.outputTopic()).ifPresent(output -> {
-                // A start that was refused has started no loader.
-                if (loader == null && StoredProgress.read(cluster, names).isBoundTo(output)) {
-                    startLoader(output);
-                }
-                if (loader != null) {
-                    loader.finishAt(cluster.ends(output));
-                }
-            });
+            Optional<Topic> output = cluster.find(history.outputTopic());
+            // A start that was refused has started no loader.
+            if (loader == null
+                    && output.isPresent()
+                    && StoredProgress.read(cluster, names).isBoundTo(output.get())) {
+                startLoader(output.get());
+            }
+            if (loader != null) {
+                loader.finish();
+            }
         }
         if (loader != null) {
             loading.join();

@@ -24,6 +24,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import javax.sql.DataSource;
 import org.apache.kafka.clients.consumer.CloseOptions;
@@ -72,7 +73,7 @@ final class TableLoader {
             Shutdown shutdown) {
         this.cluster = host.cluster();
         this.topic = topic;
-        this.shutdown = shutdown;
+        this.shutdown = shutdown.child();
         table = new TableName(names.history().schema(), names.history().name());
         group = Map.of(
                 ConsumerConfig.GROUP_ID_CONFIG,
@@ -85,9 +86,13 @@ final class TableLoader {
         kafkaOutage = new Outage("Kafka", messages);
     }
 
-    /** Makes {@link #run} return once the table has all before these offsets, whichever copy writes it. */
-    void finishAt(Map<Integer, Long> ends) {
-        finishAt.set(ends);
+    /** Makes {@link #run} return once the table has all that the topic has now, whichever copy writes it. */
+    void finish() {
+        if (cluster.find(topic.name()).map(Topic::id).equals(Optional.of(topic.id()))) {
+            finishAt.set(cluster.ends(topic));
+        } else {
+            shutdown.request();
+        }
     }
 
     void run() throws SQLException {
@@ -130,12 +135,9 @@ final class TableLoader {
     private boolean step(KafkaConsumer<byte[], byte[]> consumer) throws SQLException {
         if (batch == null) {
             Map<Integer, Long> stored = writer.offsets();
-            Map<Integer, Long> starts = cluster.starts(topic);
+            Map<Integer, Long> next = orStarts(stored);
             consumer.assignment()
-                    .forEach(partition -> consumer.seek(
-                            partition,
-                            stored.getOrDefault(
-                                    partition.partition(), starts.getOrDefault(partition.partition(), 0L))));
+                    .forEach(partition -> consumer.seek(partition, next.getOrDefault(partition.partition(), 0L)));
             batch = new Batch(stored);
         }
         Batch gathered = gather(consumer, batch);
@@ -154,7 +156,8 @@ final class TableLoader {
                                     partition -> partition,
                                     partition -> new OffsetAndMetadata(gathered.stored(partition.partition())))),
                     null);
-            return finishAt.get() != null && isFinished(writer.offsets());
+            // Other copies may keep the topic from ever going idle.
+            return finishAt.get() != null && whenIdle(consumer, gathered);
         }
         batch = null;
         return false;
@@ -207,9 +210,13 @@ final class TableLoader {
     }
 
     private boolean isFinished(Map<Integer, Long> stored) {
-        Map<Integer, Long> from = new HashMap<>(cluster.starts(topic));
-        from.putAll(stored);
-        return !cluster.hasRecords(topic, from, requireNonNull(finishAt.get()));
+        return !cluster.hasRecords(topic, orStarts(stored), requireNonNull(finishAt.get()));
+    }
+
+    private Map<Integer, Long> orStarts(Map<Integer, Long> stored) {
+        Map<Integer, Long> next = new HashMap<>(cluster.starts(topic));
+        next.putAll(stored);
+        return next;
     }
 
     private final class Rebalances implements ConsumerRebalanceListener {

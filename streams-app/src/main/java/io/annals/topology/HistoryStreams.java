@@ -42,7 +42,9 @@ public final class HistoryStreams implements AutoCloseable {
         Properties settings = new Properties();
         Map<String, String> given = host.cluster.clients().given();
         Map<String, Object> defaults = new HashMap<>(host.cluster.clients().producerDefaults());
-        defaults.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 30_000);
+        defaults.put(
+                ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,
+                Math.toIntExact(host.cluster.clients().transactionTimeout().toMillis()));
         // A transaction often starts before the last one's markers are written, and then waits this long to retry.
         defaults.put(ProducerConfig.RETRY_BACKOFF_MS_CONFIG, 10);
         defaults.keySet().removeAll(given.keySet());

@@ -31,11 +31,7 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Count
         Optional<Topic> found = cluster.find(history.topic());
         for (Binding binding : stored.bindings().values()) {
             InputGuard.verify(history, binding, found.orElse(null));
-            if (!output.map(Topic::id).equals(Optional.of(binding.outputTopicId()))) {
-                throw Problem.stop(
-                        history.name() + ": " + history.outputTopic()
-                                + " is not the topic that this history has been writing. If output_topic was changed, change it back. If the topic was deleted, start another history under a new name");
-            }
+            OutputGuard.verify(history, binding.outputTopicId(), output);
         }
         if (found.isEmpty()) {
             return Optional.empty();

@@ -6,14 +6,20 @@ import static io.annals.testing.Events.update;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.annals.config.ConfigFile;
+import io.annals.report.Messages;
 import io.annals.testing.Deployment;
 import io.annals.testing.Deployment.Running;
 import io.annals.testing.Ran;
 import io.annals.testing.Servers;
+import io.annals.topology.OutputGuard;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -21,7 +27,6 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -121,11 +126,7 @@ class GuardsIT {
     @Test
     void transactionMarkersThatExpireAreNoLoss() throws Exception {
         app.createTopic("in", 1);
-        try (KafkaProducer<String, String> producer = new KafkaProducer<>(
-                Map.of("bootstrap.servers", Servers.kafka(), "transactional.id", app.name),
-                new StringSerializer(),
-                new StringSerializer())) {
-            producer.initTransactions();
+        try (KafkaProducer<String, String> producer = app.transactionalProducer()) {
             for (int second = 1; second <= 2; second++) {
                 producer.beginTransaction();
                 producer.send(new ProducerRecord<>(
@@ -195,6 +196,41 @@ class GuardsIT {
         delete("in");
         app.createTopic("in", 1);
         assertStopped(app.catchUp(), "deleted and made again");
+    }
+
+    @Test
+    void aHistoryTopicThatIsDeletedWhileItRunsStopsIt() throws Exception {
+        app.createTopic("in", 1);
+        send(1, 2);
+        Running job = app.start();
+        job.until(() -> assertThat(app.query(COUNT)).containsExactly("2"));
+
+        app.admin.deleteTopics(List.of(app.topic("history.t"))).all().get();
+
+        assertStopped(job.result(), "is not the topic that this history has been writing");
+    }
+
+    @Test
+    void aTransactionThatOutlivesItsTimeoutIsReported() throws Exception {
+        app.createTopic("history.t", 1);
+        StringWriter said = new StringWriter();
+        Messages messages = Messages.to(new PrintWriter(said));
+        OutputGuard guard = new OutputGuard(
+                app.cluster,
+                ConfigFile.read(folder.resolve("annals.yml"), ConfigFile.Use.WITH_SERVERS, Map.of(), messages)
+                        .history("t"),
+                app.cluster.find(app.topic("history.t")).orElseThrow(),
+                messages);
+        try (KafkaProducer<String, String> producer = app.transactionalProducer()) {
+            producer.beginTransaction();
+            producer.send(new ProducerRecord<>(app.topic("history.t"), "open")).get();
+
+            guard.check(Instant.EPOCH);
+            guard.check(Instant.ofEpochSecond(80));
+            assertThat(said.toString()).isEmpty();
+            guard.check(Instant.ofEpochSecond(100));
+            assertThat(said.toString()).contains("a transaction at offset 0 of " + app.topic("history.t"));
+        }
     }
 
     @Test

@@ -33,6 +33,7 @@ import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.awaitility.core.ThrowingRunnable;
 
 /** A deployment of its own name and database on the shared servers, whose main job runs in this JVM. */
@@ -102,6 +103,15 @@ public final class Deployment implements AutoCloseable {
                 .all()
                 .get();
         await().until(() -> producer.partitionsFor(topic(suffix)).size() == partitions);
+    }
+
+    public KafkaProducer<String, String> transactionalProducer() throws IOException {
+        KafkaProducer<String, String> transactional = new KafkaProducer<>(
+                Map.of("bootstrap.servers", Servers.kafka(), "transactional.id", name),
+                new StringSerializer(),
+                new StringSerializer());
+        transactional.initTransactions();
+        return transactional;
     }
 
     public static byte[] bytes(String text) {
