@@ -178,6 +178,11 @@
         <version>2.7</version>
       </dependency>
       <dependency>
+        <groupId>org.apache.avro</groupId>
+        <artifactId>avro</artifactId>
+        <version>1.12.2</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.commons</groupId>
         <artifactId>commons-compress</artifactId>
         <version>1.28.0</version>
@@ -247,6 +252,10 @@
   <build>
     <pluginManagement>
       <plugins>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
+        </plugin>
         <plugin>
           <artifactId>maven-assembly-plugin</artifactId>
           <version>3.8.0</version>
@@ -348,6 +357,13 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- Adds the tests with Kafka Connect and a schema registry, which download about 200 MB. -->
+    <profile>
+      <id>ecosystem</id>
+      <modules>
+        <module>deploy/connect-plugins</module>
+      </modules>
     </profile>
   </profiles>
 </project>

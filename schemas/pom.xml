@@ -9,9 +9,21 @@
   </parent>
 
   <artifactId>annals-schemas</artifactId>
-  <description>Column types, rows and versions, and their JSON forms</description>
+  <description>Column types, rows and versions, and their JSON and Avro forms</description>
 
   <dependencies>
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-lang3</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+    </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>

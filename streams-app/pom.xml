@@ -13,6 +13,9 @@
 
   <properties>
     <quick>false</quick>
+    <ecosystem.tests>ecosystem</ecosystem.tests>
+    <confluent.tests>confluent</confluent.tests>
+    <annals.containers>false</annals.containers>
   </properties>
 
   <dependencies>
@@ -82,6 +85,14 @@
       <artifactId>connect-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-json</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-runtime</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>
@@ -114,6 +125,18 @@
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-kafka</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-postgresql</artifactId>
+      <version>2.0.5</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -166,7 +189,10 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <!-- A profile turns its tests on by giving their tag here another name. -->
+          <excludedGroups>${ecosystem.tests},${confluent.tests}</excludedGroups>
           <systemPropertyVariables>
+            <annals.containers>${annals.containers}</annals.containers>
             <annals.program>${project.build.directory}/release/annals-${project.version}/bin/annals</annals.program>
             <annals.archive>${project.build.directory}/annals-${project.version}.tar.gz</annals.archive>
           </systemPropertyVariables>
@@ -182,4 +208,95 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>ecosystem</id>
+      <properties>
+        <ecosystem.tests>on</ecosystem.tests>
+      </properties>
+      <dependencies>
+        <!-- Only so that it is built first. -->
+        <dependency>
+          <groupId>io.annals</groupId>
+          <artifactId>annals-connect-plugins</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>unpack</goal>
+                </goals>
+                <configuration>
+                  <!-- The last version whose server is on Maven Central. -->
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>io.apicurio</groupId>
+                      <artifactId>apicurio-registry-app</artifactId>
+                      <version>2.3.1.Final</version>
+                      <type>tar.gz</type>
+                      <classifier>all</classifier>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${project.build.directory}/registry</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Runs the integration tests on Kafka and PostgreSQL in Docker. -->
+    <profile>
+      <id>containers</id>
+      <properties>
+        <annals.containers>true</annals.containers>
+      </properties>
+    </profile>
+    <!-- Bundles Confluent's serializer and converter, which are not on Maven Central. Its test needs ecosystem too. -->
+    <profile>
+      <id>confluent</id>
+      <properties>
+        <confluent.tests>on</confluent.tests>
+        <confluent.version>8.1.0</confluent.version>
+      </properties>
+      <repositories>
+        <repository>
+          <id>confluent-packages</id>
+          <url>https://packages.confluent.io/maven/</url>
+          <snapshots>
+            <enabled>false</enabled>
+          </snapshots>
+        </repository>
+      </repositories>
+      <dependencies>
+        <dependency>
+          <groupId>io.confluent</groupId>
+          <artifactId>kafka-avro-serializer</artifactId>
+          <version>${confluent.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.confluent</groupId>
+          <artifactId>kafka-connect-avro-converter</artifactId>
+          <version>${confluent.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

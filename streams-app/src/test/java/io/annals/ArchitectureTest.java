@@ -77,7 +77,9 @@ class ArchitectureTest {
                         "io.annals.embedded",
                         "embedded.*",
                         "io.annals.postgres",
-                        "(postgres|schema).*")
+                        "(postgres|schema).*",
+                        "io.annals.sink",
+                        "(sink|postgres|schema).*")
                 .forEach((module, allowed) -> noClasses()
                         .that()
                         .resideInAPackage(module)

@@ -3,8 +3,9 @@ package io.annals.postgres;
 import io.annals.schema.Action;
 import io.annals.schema.BadRecord;
 import io.annals.schema.TableRow;
-import io.annals.schema.connect.HistoryDecoder;
-import io.annals.schema.connect.HistoryHeaders;
+import io.annals.schema.registry.Registry;
+import io.annals.schema.topic.HistoryDecoder;
+import io.annals.schema.topic.HistoryHeaders;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -14,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Function;
+import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +27,7 @@ public final class Batch {
 
     private record Pending(String versionId, @Nullable Entry entry) {}
 
-    private final HistoryDecoder decoder = new HistoryDecoder();
+    private final HistoryDecoder decoder;
     private final Map<Integer, Long> stored;
     private final Map<Integer, Long> reached = new TreeMap<>();
     private final Map<Integer, List<Pending>> unfinished = new HashMap<>();
@@ -36,35 +37,33 @@ public final class Batch {
     private long bytes;
 
     /** Starts from the next offset of each partition, as {@link HistoryWriter#offsets} gave them. */
-    public Batch(Map<Integer, Long> stored) {
+    public Batch(Map<Integer, Long> stored, @Nullable Registry registry) {
+        decoder = new HistoryDecoder(registry);
         this.stored = new HashMap<>(stored);
     }
 
     /** Throws {@link BadRecord} for a record that is not a version in a known format. */
-    public void add(
-            int partition,
-            long offset,
-            byte @Nullable [] key,
-            byte @Nullable [] value,
-            Function<String, @Nullable String> header) {
-        String format = header.apply(HistoryHeaders.FORMAT);
+    public void add(int partition, long offset, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+        String format = HistoryHeaders.text(headers, HistoryHeaders.FORMAT);
         if (!HistoryHeaders.CURRENT_FORMAT.equals(format) || key == null) {
             throw new BadRecord(
                     format == null || key == null
                             ? "Annals did not write it"
                             : "it has format " + format + ", which needs a later version of Annals");
         }
-        TableRow row = value == null ? null : decoder.row(value);
+        TableRow row = value == null ? null : decoder.row(value, headers);
         List<Pending> change = unfinished.computeIfAbsent(partition, unused -> new ArrayList<>());
         change.add(
                 row == null
-                        ? new Pending(HistoryDecoder.versionId(key), null)
+                        ? new Pending(decoder.versionId(key, headers), null)
                         : new Pending(
                                 row.versionId(),
-                                new Entry(HistoryHeaders.action(header.apply(HistoryHeaders.ACTION)), row)));
+                                new Entry(
+                                        HistoryHeaders.action(HistoryHeaders.text(headers, HistoryHeaders.ACTION)),
+                                        row)));
         records++;
         bytes += value == null ? 0 : value.length;
-        if (!"false".equals(header.apply(HistoryHeaders.ENDS_CHANGE))) {
+        if (!"false".equals(HistoryHeaders.text(headers, HistoryHeaders.ENDS_CHANGE))) {
             change.forEach(this::fold);
             change.clear();
             reached.put(partition, offset + 1);
@@ -99,6 +98,11 @@ public final class Batch {
     /** The partition's next offset in the database. */
     public long stored(int partition) {
         return stored.getOrDefault(partition, 0L);
+    }
+
+    /** Whether these offsets of the database's are those that this batch takes it to have. */
+    public boolean startsAt(Map<Integer, Long> offsets, int partition) {
+        return offsets.getOrDefault(partition, 0L) == stored(partition);
     }
 
     Map<Integer, Long> reached() {

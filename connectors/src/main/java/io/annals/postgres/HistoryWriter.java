@@ -55,13 +55,13 @@ public final class HistoryWriter {
     private final OffsetTable offsets;
     private final Consumer<String> notices;
 
-    /** The notices tell of each change to the table's definition. */
+    /** The notices tell of each change to the table's definition. Without the topic's id, it can only read offsets. */
     public HistoryWriter(
             DataSource database,
             TableName name,
             @Nullable String description,
             String topic,
-            String topicId,
+            @Nullable String topicId,
             Consumer<String> notices) {
         this.database = database;
         this.name = name;

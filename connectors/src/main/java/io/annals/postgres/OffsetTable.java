@@ -1,11 +1,13 @@
 package io.annals.postgres;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** How far each table of a schema has read its topic. A table with no row here is not ours. */
 final class OffsetTable {
@@ -16,9 +18,9 @@ final class OffsetTable {
     private final TableName offsets;
     private final TableName table;
     private final String topic;
-    private final String topicId;
+    private final @Nullable String topicId;
 
-    OffsetTable(TableName table, String topic, String topicId) {
+    OffsetTable(TableName table, String topic, @Nullable String topicId) {
         this.offsets = new TableName(table.schema(), "annals_offsets");
         this.table = table;
         this.topic = topic;
@@ -45,7 +47,7 @@ final class OffsetTable {
                 throw WriteRefused.forGood(
                         table + " has format " + row.format + ", which needs a later version of Annals");
             }
-            if (!row.topicId.equals(topicId)) {
+            if (topicId != null && !row.topicId.equals(topicId)) {
                 throw WriteRefused.forGood(
                         table + " was loaded from another topic than today's " + topic + " (" + row.topic
                                 + ", with the id " + row.topicId
@@ -81,7 +83,7 @@ final class OffsetTable {
                             + " SET next_offset = ? WHERE table_name = ? AND topic_id = ? AND partition = ? AND next_offset = ?",
                     reached.getValue(),
                     table.name(),
-                    topicId,
+                    requireNonNull(topicId),
                     partition,
                     batch.stored(partition));
             if (moved == 0) {
@@ -97,7 +99,7 @@ final class OffsetTable {
                 "INSERT INTO " + offsets.sql()
                         + " (table_name, topic_id, partition, topic, next_offset, format) VALUES (?, ?, ?, ?, 0, ?) ON CONFLICT DO NOTHING",
                 table.name(),
-                topicId,
+                requireNonNull(topicId),
                 partition,
                 topic,
                 FORMAT);

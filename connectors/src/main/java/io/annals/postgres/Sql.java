@@ -80,6 +80,11 @@ public final class Sql {
                 && Stream.of("08", "40", "53", "55P03", "57", "58", "25006").anyMatch(state::startsWith);
     }
 
+    /** The driver's own words, where a pool has wrapped them. */
+    public static SQLException innermost(SQLException failure) {
+        return failure.getCause() instanceof SQLException cause ? innermost(cause) : failure;
+    }
+
     private static void bind(PreparedStatement statement, Object[] values) throws SQLException {
         for (int i = 0; i < values.length; i++) {
             statement.setObject(i + 1, values[i]);

@@ -16,8 +16,9 @@ import io.annals.schema.PgText;
 import io.annals.schema.Row;
 import io.annals.schema.TableFormat;
 import io.annals.schema.Version;
-import io.annals.schema.connect.HistoryEncoder;
-import io.annals.schema.connect.HistoryHeaders;
+import io.annals.schema.topic.HistoryEncoder;
+import io.annals.schema.topic.HistoryHeaders;
+import io.annals.schema.topic.JsonHistoryEncoder;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -29,6 +30,8 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -37,6 +40,7 @@ import org.postgresql.ds.PGSimpleDataSource;
 
 class HistoryWriterTest {
     private static final AtomicInteger SCHEMAS = new AtomicInteger();
+    private static final HistoryEncoder ENCODER = new JsonHistoryEncoder();
 
     @AutoClose
     private static LocalPostgres postgres;
@@ -46,7 +50,7 @@ class HistoryWriterTest {
     private TableName table = new TableName("s" + SCHEMAS.incrementAndGet(), "t");
     private TableFormat format = new TableFormat(null, Set.of());
     private HistoryWriter writer;
-    private Batch batch = new Batch(Map.of());
+    private Batch batch = new Batch(Map.of(), null);
     private long offset;
 
     @AutoClose
@@ -102,19 +106,18 @@ class HistoryWriterTest {
     }
 
     private void send(Action action, Version version, boolean endsChange) {
-        Map<String, String> headers = Map.of(
-                HistoryHeaders.FORMAT,
-                "1",
-                HistoryHeaders.ACTION,
-                HistoryHeaders.spell(action),
-                HistoryHeaders.ENDS_CHANGE,
-                Boolean.toString(endsChange));
         batch.add(
                 0,
                 offset++,
-                HistoryEncoder.key(version.id()),
-                new HistoryEncoder().value(format.row(version)),
-                headers::get);
+                ENCODER.key(version.id()),
+                ENCODER.value(format.row(version)),
+                headers("1")
+                        .add(HistoryHeaders.header(HistoryHeaders.ACTION, HistoryHeaders.spell(action)))
+                        .add(HistoryHeaders.header(HistoryHeaders.ENDS_CHANGE, Boolean.toString(endsChange))));
+    }
+
+    private static Headers headers(String format) {
+        return new RecordHeaders().add(HistoryHeaders.header(HistoryHeaders.FORMAT, format));
     }
 
     private void write() throws SQLException {
@@ -158,7 +161,7 @@ class HistoryWriterTest {
     @Test
     void aStaleWriterIsFenced() throws SQLException {
         writeInTurn(plan(1, "a"), plan(2, "b"));
-        batch = new Batch(Map.of(0, 1L));
+        batch = new Batch(Map.of(0, 1L), null);
         send(Action.REVISE, plan(1, "stale"), true);
 
         assertThat(writer.write(batch)).isFalse();
@@ -180,7 +183,7 @@ class HistoryWriterTest {
     void aNullValueWithdrawsItsVersion() throws SQLException {
         writeInTurn(plan(1, "a"), plan(2, "b"));
         send(Action.REVISE, plan(1, "a"), false);
-        batch.add(0, offset++, HistoryEncoder.key("1@2"), null, Map.of(HistoryHeaders.FORMAT, "1")::get);
+        batch.add(0, offset++, ENCODER.key("1@2"), null, headers("1"));
         write();
 
         assertThat(plans()).containsExactly("a t");
@@ -270,7 +273,7 @@ class HistoryWriterTest {
 
     @Test
     void aRecordOfALaterFormatIsRefused() {
-        assertThatThrownBy(() -> batch.add(0, 0, new byte[1], new byte[1], name -> "2"))
+        assertThatThrownBy(() -> batch.add(0, 0, new byte[1], new byte[1], headers("2")))
                 .hasMessageContaining("later version");
     }
 

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Properties;
+import java.util.function.Consumer;
 import kafka.server.KafkaConfig;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.metadata.storage.Formatter;
@@ -29,6 +30,11 @@ public final class EmbeddedBroker implements AutoCloseable {
 
     /** Opens the log in the folder, or starts one. It keeps its port from run to run while that is free. */
     public static EmbeddedBroker start(Path folder) throws IOException {
+        return start(folder, settings -> {});
+    }
+
+    /** Lets the caller change the broker's settings first, as tests of secured clusters do. */
+    public static EmbeddedBroker start(Path folder, Consumer<Properties> adjust) throws IOException {
         Path log = Files.createDirectories(folder.resolve("log")).toAbsolutePath();
         if (log.toString().contains(",")) {
             throw new IOException("Kafka cannot keep its log under a path with a comma: " + log);
@@ -41,7 +47,9 @@ public final class EmbeddedBroker implements AutoCloseable {
         int port = Loopback.freePort(last.matches("\\d{1,5}") ? Integer.parseInt(last) : 0);
         Files.writeString(portFile, port + "\n");
         String address = Loopback.HOST + ":" + port;
-        return new EmbeddedBroker(new KafkaNode(KafkaConfig.fromProps(settings(log, address), false)), address);
+        Properties settings = settings(log, address);
+        adjust.accept(settings);
+        return new EmbeddedBroker(new KafkaNode(KafkaConfig.fromProps(settings, false)), address);
     }
 
     /** Where the broker of this folder listens, if it is running. */

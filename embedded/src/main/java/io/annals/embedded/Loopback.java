@@ -5,13 +5,13 @@ import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 
-final class Loopback {
-    static final String HOST = "127.0.0.1";
+public final class Loopback {
+    public static final String HOST = "127.0.0.1";
 
     private Loopback() {}
 
     /** The preferred port if it is free, else any free one. */
-    static int freePort(int preferred) throws IOException {
+    public static int freePort(int preferred) throws IOException {
         try (ServerSocket socket = new ServerSocket(preferred, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         } catch (BindException taken) {

@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,27 +55,24 @@ record FileRecord(@Nullable String topic, ChangeRecord record) {
         if (flattened || !fields.containsKey(valueField)) {
             return bare(source.since(start, json).copy(), latest);
         }
-        Map<String, @Nullable Object> headers = headers(raw(fields.get("headers")));
+
         OptionalLong partition = RawJson.whole(raw(fields.get("partition")));
         OptionalLong offset = RawJson.whole(raw(fields.get("offset")));
-        Object oldKey = headers.get(ChangeRecord.OLD_KEY_HEADER);
+
         return new FileRecord(
                 raw(fields.get("topic")) instanceof String topic ? topic : null,
                 new ChangeRecord(
                         content(fields.get("key")),
                         fields.containsKey("key"),
                         content(fields.get(valueField)),
-                        oldKey == null
-                                ? null
-                                : (oldKey instanceof String text ? text : RawJson.text(oldKey)).getBytes(UTF_8),
-                        headers.containsKey(ChangeRecord.NEW_KEY_HEADER),
+                        headers(raw(fields.get("headers"))),
                         timestamp(raw(fields.getOrDefault("ts", fields.get("timestamp"))), latest),
                         partition.isPresent() ? (Integer) (int) partition.getAsLong() : null,
                         offset.isPresent() ? (Long) offset.getAsLong() : null));
     }
 
     private static FileRecord bare(byte @Nullable [] value, Instant latest) {
-        return new FileRecord(null, new ChangeRecord(null, false, value, null, false, latest, null, null));
+        return new FileRecord(null, new ChangeRecord(null, false, value, new RecordHeaders(), latest, null, null));
     }
 
     private static Instant timestamp(@Nullable Object millis, Instant absent) {
@@ -94,7 +93,7 @@ record FileRecord(@Nullable String topic, ChangeRecord record) {
     }
 
     /** An object, or kcat's list of names and values in turn. */
-    private static Map<String, @Nullable Object> headers(@Nullable Object raw) {
+    private static Headers headers(@Nullable Object raw) {
         Map<String, @Nullable Object> headers = new HashMap<>();
         if (raw instanceof Map<?, ?> named) {
             named.forEach((name, value) -> headers.put(name.toString(), value));
@@ -103,6 +102,12 @@ record FileRecord(@Nullable String topic, ChangeRecord record) {
                 headers.put(String.valueOf(alternating.get(i)), alternating.get(i + 1));
             }
         }
-        return headers;
+        Headers keyChange = new RecordHeaders();
+        // Others, such as a schema's id, spoke of the bytes that the file's JSON was made from.
+        headers.keySet().retainAll(Set.of(ChangeRecord.OLD_KEY_HEADER, ChangeRecord.NEW_KEY_HEADER));
+        headers.forEach((name, value) -> keyChange.add(
+                name,
+                value == null ? null : (value instanceof String text ? text : RawJson.text(value)).getBytes(UTF_8)));
+        return keyChange;
     }
 }

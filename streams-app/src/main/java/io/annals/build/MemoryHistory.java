@@ -2,6 +2,7 @@ package io.annals.build;
 
 import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeRecord;
+import io.annals.debezium.Formats;
 import io.annals.history.Counts;
 import io.annals.history.Key;
 import io.annals.history.KeyState;
@@ -43,7 +44,8 @@ final class MemoryHistory {
     MemoryHistory(HistoryConfig config, int maxRecordBytes, Consumer<TableRow> output, Messages messages) {
         this.config = config;
         this.output = output;
-        pipeline = new Pipeline(config, maxRecordBytes, new ColumnCheck(config, messages), new byte[0], messages);
+        pipeline = new Pipeline(
+                config, maxRecordBytes, Formats.FILES, new ColumnCheck(config, messages), new byte[0], messages);
         format = new TableFormat(config.validToCurrent(), config.extraColumns());
     }
 

@@ -99,7 +99,9 @@ final class BinlogCapture {
         settings.put(
                 SCHEMA_HISTORY + ".kafka.bootstrap.servers",
                 requireNonNull(session.connection().get("bootstrap.servers")));
-        settings.put(SCHEMA_HISTORY + ".kafka.topic", session.createSchemaHistoryTopic());
+        String topic = session.createSchemaHistoryTopic();
+        settings.put(SCHEMA_HISTORY + ".kafka.topic", topic);
+        settings.put(SCHEMA_HISTORY + ".consumer.group.id", topic);
         settings.put(SCHEMA_HISTORY + ".producer.acks", "all");
         return settings;
     }

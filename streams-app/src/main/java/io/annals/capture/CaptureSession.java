@@ -8,7 +8,6 @@ import io.annals.debezium.ChangeRecord;
 import io.annals.embedded.CaptureEngine;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
-import io.annals.kafka.TopicSpec;
 import io.annals.report.Messages;
 import io.annals.report.Shutdown;
 import java.io.IOException;
@@ -24,7 +23,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -40,6 +38,7 @@ final class CaptureSession implements AutoCloseable {
     private final Shutdown shutdown;
     private final KafkaProducer<byte[], byte[]> producer;
     private final Set<String> topics = new HashSet<>();
+    private final CaptureTopics specs;
     private final Topic ledgerTopic;
     private final Topic offsetTopic;
     private volatile @Nullable Ledger ledger;
@@ -49,16 +48,11 @@ final class CaptureSession implements AutoCloseable {
         this.cluster = cluster;
         this.shutdown = shutdown;
         given = requireNonNull(config.capture());
-        List<Topic> own = cluster.ensure(Stream.of("ledger", "offsets")
-                .map(name -> TopicSpec.compacted(ownTopic(name), 1, 1 << 20).withSegmentBytes(4 << 20))
-                .toList());
+        specs = new CaptureTopics(config);
+        List<Topic> own = cluster.ensure(List.of(specs.ledger(), specs.offsets()));
         ledgerTopic = own.get(0);
         offsetTopic = own.get(1);
         producer = cluster.clients().producer();
-    }
-
-    private String ownTopic(String name) {
-        return config.name() + ".capture." + name;
     }
 
     /** Call it only once no other copy can be capturing. */
@@ -95,13 +89,8 @@ final class CaptureSession implements AutoCloseable {
     }
 
     private void createTopic(String name) {
-        // One partition by default: that orders truncates and key changes with all other changes.
         if (topics.add(name) && cluster.find(name).isEmpty()) {
-            cluster.ensure(List.of(TopicSpec.log(
-                    name,
-                    Integer.parseInt(given.getOrDefault("topic.creation.default.partitions", "1")),
-                    config.maxStoredBytes(),
-                    null)));
+            cluster.ensure(List.of(specs.changes(name)));
         }
     }
 
@@ -127,6 +116,9 @@ final class CaptureSession implements AutoCloseable {
                 "none",
                 "topic.heartbeat.prefix",
                 HEARTBEATS,
+                // Debezium logs its settings, and by default does not take a private key for a secret.
+                "custom.sanitize.pattern",
+                "(?i).*(secret|password|token|jaas\\.config|user\\.info|keystore\\.key|connection\\.?string)$",
                 // A restart must go through our own checks of the source, so the engine does not retry.
                 "errors.max.retries",
                 "0"));
@@ -134,14 +126,12 @@ final class CaptureSession implements AutoCloseable {
     }
 
     String createSchemaHistoryTopic() {
-        return cluster.ensure(List.of(TopicSpec.log(ownTopic("schema-history"), 1, config.maxStoredBytes(), null)))
-                .get(0)
-                .name();
+        return cluster.ensure(List.of(specs.schemaHistory())).get(0).name();
     }
 
     /** What Debezium's own clients need to reach the cluster. */
     Map<String, String> connection() {
-        return cluster.clients().common();
+        return cluster.clients().connection();
     }
 
     /** Streams until shutdown, keeping the offsets that the listener passes. */

@@ -21,7 +21,13 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
         versionProvider = Annals.Release.class,
-        subcommands = {DemoCommand.class, RunCommand.class, BuildCommand.class, DeadLettersCommand.class},
+        subcommands = {
+            DemoCommand.class,
+            RunCommand.class,
+            BuildCommand.class,
+            TopicsCommand.class,
+            DeadLettersCommand.class
+        },
         footer = "%nExample:%n  annals demo%n%nExit status: 0 fine, 1 met a problem, 2 wrong usage or config.")
 public final class Annals {
     @Option(

@@ -3,7 +3,9 @@ package io.annals.cli;
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
 import io.annals.config.HistoryConfig;
+import io.annals.converter.Converters;
 import io.annals.deadletters.DeadLetterReport;
+import io.annals.debezium.Formats;
 import io.annals.report.Messages;
 import io.annals.run.Clusters;
 import java.io.IOException;
@@ -43,7 +45,10 @@ final class DeadLettersCommand implements Callable<Integer> {
         Messages messages = Messages.to(spec.commandLine().getErr());
         Config config = configFile.read(ConfigFile.Use.WITH_SERVERS, messages);
         HistoryConfig history = config.history(name);
-        DeadLetterReport report = Clusters.visit(config, cluster -> DeadLetterReport.read(cluster, history, limit));
+        Formats formats =
+                new Formats(Clusters.registry(config), new Converters(history.converter(), history.topic()), true);
+        DeadLetterReport report =
+                Clusters.visit(config, cluster -> DeadLetterReport.read(cluster, formats, history, limit));
         report.print(format, spec.commandLine().getOut(), messages);
         return report.isEmpty() ? 0 : 1;
     }

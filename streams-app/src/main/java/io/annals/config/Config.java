@@ -23,9 +23,13 @@ public record Config(
         long stateMemory,
         int maxRecordBytes,
         @Nullable Map<String, String> kafka,
+        @Nullable Map<String, String> registry,
         @Nullable Postgres postgres,
         @Nullable Map<String, String> capture,
+        @Nullable Http http,
         List<HistoryConfig> histories) {
+
+    public record Http(String host, int port) {}
 
     public record Postgres(
             String url, @Nullable String user, @Nullable String password) {

@@ -3,6 +3,7 @@ package io.annals.config;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.annals.postgres.Pool;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
 import java.io.IOException;
@@ -20,8 +21,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.postgresql.Driver;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -64,16 +63,23 @@ public final class ConfigFile {
                 root.flag("create_topics", true),
                 size(root, "state_memory", 16, 1 << 20).orElse(256 * MIB),
                 size(root, "max_record_size", 0, 40).orElse(10 * MIB).intValue(),
-                root.has("kafka") ? KafkaProperties.read(root.section("kafka", resolve)) : null,
+                root.has("kafka") ? KafkaProperties.read(root.section("kafka", resolve), folder) : null,
+                root.has("schema_registry")
+                        ? RegistryProperties.read(root.section("schema_registry", resolve), folder)
+                        : null,
                 root.has("postgres") ? postgres(root.section("postgres", resolve)) : null,
                 capture,
-                histories(root, name, capture, messages));
-        for (String block : List.of("kafka", "postgres", "capture")) {
+                root.has("http") ? http(root.section("http", true)) : null,
+                histories(
+                        root,
+                        new HistoryReader.Context(name, capture, root.has("schema_registry"), folder, resolve),
+                        messages));
+        for (String block : List.of("kafka", "schema_registry", "postgres", "capture", "http")) {
             if (root.keys().contains(block) && !root.has(block)) {
                 root.reject(block, block + " is empty. Indent its settings under it, or remove it");
             }
         }
-        List.of("schema_registry", "http").forEach(key -> root.refuseIf(root.has(key), key, key));
+
         root.rejectUnknown();
         mistakes.throwIfAny();
         return config;
@@ -121,25 +127,35 @@ public final class ConfigFile {
 
     private static Config.Postgres postgres(Section section) {
         String url = section.required("url", "such as jdbc:postgresql://localhost/warehouse");
-        if (!url.isEmpty()
-                && !Placeholders.remainIn(url)
-                && (url.matches("[^?]*@.*") || Driver.parseURL(url, null) == null)) {
-            section.reject(
-                    "url",
-                    "url must be like jdbc:postgresql://HOST:5432/DATABASE, with the user and password in keys of their own");
+        if (!url.isEmpty() && !Placeholders.remainIn(url) && !Pool.isUsable(url)) {
+            section.reject("url", "url " + Pool.URL_FORM);
         }
         Config.Postgres postgres = new Config.Postgres(url, section.text("user"), section.text("password"));
         section.rejectUnknown();
         return postgres;
     }
 
-    private static List<HistoryConfig> histories(
-            Section root, String name, @Nullable Map<String, String> capture, Messages messages) {
+    private static Config.Http http(Section section) {
+        Config.Http http = new Config.Http(
+                requireNonNullElse(section.text("host"), "127.0.0.1"),
+                section.parsed(
+                                "port",
+                                "a number up to 65535",
+                                text -> Optional.of(text)
+                                        .filter(digits -> digits.matches("\\d{1,5}"))
+                                        .map(Integer::valueOf)
+                                        .filter(port -> port <= 65_535))
+                        .orElse(8080));
+        section.rejectUnknown();
+        return http;
+    }
+
+    private static List<HistoryConfig> histories(Section root, HistoryReader.Context context, Messages messages) {
         Section defaults = root.section("defaults", true);
         List<HistoryConfig> histories = new ArrayList<>();
         Map<String, String> takenBy = new HashMap<>();
         for (Section entry : root.sections("histories")) {
-            HistoryConfig history = new HistoryReader(entry, defaults, messages).read(name, capture);
+            HistoryConfig history = new HistoryReader(entry, defaults, messages).read(context);
             histories.add(history);
             takenBy.putIfAbsent("the topic " + history.topic(), "the input of " + history.name());
             claims(history)

@@ -1,5 +1,6 @@
 package io.annals.config;
 
+import io.annals.converter.ConverterSettings;
 import io.annals.debezium.SourceSettings;
 import io.annals.history.Settings;
 import io.annals.schema.MetaColumn;
@@ -24,8 +25,11 @@ public record HistoryConfig(
         List<String> tags,
         String schema,
         String outputTopic,
+        boolean writesAvro,
         boolean allowPartial,
         boolean stopsOnBadEvent,
+        boolean stopsOnUnknownSchema,
+        ConverterSettings converter,
         @Nullable Instant validToCurrent,
         Set<MetaColumn> extraColumns,
         SourceSettings source,

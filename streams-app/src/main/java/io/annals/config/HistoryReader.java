@@ -3,6 +3,7 @@ package io.annals.config;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import io.annals.converter.ConverterSettings;
 import io.annals.debezium.SourceSettings;
 import io.annals.debezium.TypeHint;
 import io.annals.history.Settings;
@@ -15,6 +16,7 @@ import io.annals.report.Messages;
 import io.annals.schema.MetaColumn;
 import io.annals.schema.Names;
 import io.annals.schema.Times;
+import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -48,6 +50,18 @@ final class HistoryReader {
     private static final Pattern SQL_LITERAL =
             Pattern.compile("[\\w\\s(]*'(\\d[^']*)'[\\w\\s):]*(, *'[A-Za-z][^']*' *\\))?");
 
+    /**
+     * What the rest of the file says.
+     *
+     * @param needsSecrets whether the servers will be used
+     */
+    record Context(
+            String deployment,
+            @Nullable Map<String, String> capture,
+            boolean hasRegistry,
+            Path folder,
+            boolean needsSecrets) {}
+
     private final Section entry;
     private final Section config;
     private final Messages messages;
@@ -58,7 +72,7 @@ final class HistoryReader {
         this.messages = messages;
     }
 
-    HistoryConfig read(String deployment, @Nullable Map<String, String> capture) {
+    HistoryConfig read(Context context) {
         String name = identifier(entry, "name", entry.required("name", "the name of the history's table"));
         String id = TOPIC.matcher(name).matches()
                 ? name
@@ -82,12 +96,17 @@ final class HistoryReader {
                 topic(
                         config,
                         "output_topic",
-                        requireNonNullElse(config.text("output_topic"), deployment + ".history." + id)),
+                        requireNonNullElse(config.text("output_topic"), context.deployment + ".history." + id)),
+                writesAvro(context.hasRegistry),
                 config.flag("allow_partial", false),
                 config.choice("on_bad_event", "dead_letter", "stop").equals("stop"),
+                config.choice("on_unknown_schema", "stop", "dead_letter").equals("stop"),
+                config.has("converter")
+                        ? ConverterProperties.read(config.section("converter", context.needsSecrets), context.folder)
+                        : ConverterSettings.NONE,
                 validToCurrent(),
                 extras,
-                source(topic, capture),
+                source(topic, context.capture),
                 rules(extras),
                 places);
         if (config.has("target_database")) {
@@ -126,6 +145,16 @@ final class HistoryReader {
                     key, key + " is \"" + topic + "\", but a topic's name has only letters, digits, '.', '_' and '-'");
         }
         return topic;
+    }
+
+    private boolean writesAvro(boolean hasRegistry) {
+        boolean avro = config.has("output_format")
+                ? config.choice("output_format", "json", "avro").equals("avro")
+                : hasRegistry;
+        if (avro && !hasRegistry) {
+            config.reject("output_format", "output_format: avro needs a schema_registry block");
+        }
+        return avro;
     }
 
     private Settings rules(Set<MetaColumn> extras) {
@@ -248,8 +277,7 @@ final class HistoryReader {
                 config.choice("order_by", "log", "valid_time").equals("valid_time"),
                 "order_by",
                 "order_by: valid_time");
-        config.refuseIf(
-                config.choice("output_format", "json", "avro").equals("avro"), "output_format", "output_format: avro");
+
         config.refuseIf(config.flag("bitemporal", false), "bitemporal", "bitemporal");
         List.of("snapshot_meta_column_names", "late_window", "change_feed")
                 .forEach(key -> config.refuseIf(config.has(key), key, key));

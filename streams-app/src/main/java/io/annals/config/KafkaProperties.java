@@ -1,8 +1,10 @@
 package io.annals.config;
 
 import io.annals.report.Suggestions;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -11,8 +13,12 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.SaslConfigs;
+import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.common.security.JaasContext;
 import org.apache.kafka.streams.StreamsConfig;
 
 /** Reads the {@code kafka} block, refusing what would weaken exactly-once. */
@@ -35,7 +41,7 @@ final class KafkaProperties {
 
     private KafkaProperties() {}
 
-    static Map<String, String> read(Section kafka) {
+    static Map<String, String> read(Section kafka, Path folder) {
         kafka.required("bootstrap.servers", "the cluster's address. For the embedded broker, remove the kafka block");
         Map<String, ConfigDef.ConfigKey> known = new HashMap<>();
         Stream.of(
@@ -61,6 +67,11 @@ final class KafkaProperties {
                 Suggestions.within(2, name, known.keySet())
                         .ifPresent(meant ->
                                 kafka.reject(key, "unknown Kafka property " + key + ". Did you mean " + meant + "?"));
+            } else if (name.equals(SaslConfigs.SASL_JAAS_CONFIG) && !Placeholders.remainIn(value) && !isJaas(value)) {
+                kafka.reject(
+                        key,
+                        key
+                                + " is malformed. It is like: org.apache.kafka.common.security.plain.PlainLoginModule required username=\"...\" password=\"...\";");
             } else if (!Placeholders.remainIn(value) && !isValid(definition, value)) {
                 kafka.reject(
                         key,
@@ -68,7 +79,26 @@ final class KafkaProperties {
                                 + (definition.validator == null ? "" : " in " + definition.validator));
             }
         });
-        return properties;
+        return withFilesIn(folder, properties);
+    }
+
+    /** Makes the paths of key stores and the like start at the config's folder. */
+    static Map<String, String> withFilesIn(Path folder, Map<String, String> properties) {
+        Map<String, String> resolved = new LinkedHashMap<>(properties);
+        resolved.replaceAll((key, value) -> key.endsWith(".location") && !value.isEmpty()
+                ? folder.resolve(value).toString()
+                : value);
+        return resolved;
+    }
+
+    /** Checked here, because the parser's message quotes the words that it stumbles on. */
+    private static boolean isJaas(String value) {
+        try {
+            JaasContext.loadClientContext(Map.of(SaslConfigs.SASL_JAAS_CONFIG, new Password(value)));
+            return true;
+        } catch (IllegalArgumentException | KafkaException malformed) {
+            return false;
+        }
     }
 
     /** Kafka's own message is not used, because it quotes the value. */

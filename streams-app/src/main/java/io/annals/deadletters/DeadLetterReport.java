@@ -1,20 +1,18 @@
 package io.annals.deadletters;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.annals.config.HistoryConfig;
+import io.annals.debezium.Formats;
+import io.annals.debezium.RecordReader;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Terminal;
-import io.annals.schema.BadRecord;
 import io.annals.schema.RawJson;
 import io.annals.schema.Times;
-import io.annals.schema.connect.ConnectJson;
 import io.annals.topology.DeadLetter;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -48,11 +46,12 @@ public final class DeadLetterReport {
     }
 
     /** Counts them all, and keeps the last ones that it reads, up to the limit. */
-    public static DeadLetterReport read(Cluster cluster, HistoryConfig history, int limit) {
+    public static DeadLetterReport read(Cluster cluster, Formats formats, HistoryConfig history, int limit) {
         DeadLetterReport report = new DeadLetterReport(history);
         Topic topic = cluster.find(history.deadLetterTopic())
                 .orElseThrow(() -> Problem.stop(history.name() + ": the topic " + history.deadLetterTopic()
                         + " does not exist, so this history has not run yet"));
+        RecordReader keys = new RecordReader(formats);
         cluster.readAll(
                 topic,
                 record -> DeadLetter.of(record.headers()).ifPresent(letter -> {
@@ -60,26 +59,12 @@ public final class DeadLetterReport {
                     report.latest.add(new Entry(
                             letter,
                             Instant.ofEpochMilli(record.timestamp()),
-                            record.key() == null ? null : key(record.key())));
+                            record.key() == null ? null : keys.describeKey(record.key(), record.headers())));
                     if (report.latest.size() > limit) {
                         report.latest.removeFirst();
                     }
                 }));
         return report;
-    }
-
-    /** Without its schema, where it is JSON. */
-    private static String key(byte[] bytes) {
-        try {
-            return new String(
-                    new ConnectJson<>((schema, json) -> schema)
-                            .unwrap(bytes)
-                            .json()
-                            .copy(),
-                    UTF_8);
-        } catch (IOException | BadRecord notJson) {
-            return new String(bytes, UTF_8);
-        }
     }
 
     public boolean isEmpty() {

@@ -1,6 +1,5 @@
 package io.annals.debezium;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -15,10 +14,7 @@ import io.annals.schema.Operation;
 import io.annals.schema.Origin;
 import io.annals.schema.RawJson;
 import io.annals.schema.Row;
-import io.annals.schema.connect.ConnectJson;
-import io.annals.schema.connect.ConnectSchema;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -42,64 +38,38 @@ public final class ChangeDecoder {
             boolean lacksBefore,
             boolean replacedCharacter) {}
 
-    private static final byte[] NO_SCHEMA = {};
-    private static final byte[] MONGO = "mongodb".getBytes(UTF_8);
     private static final int REMEMBERED_SHAPES = 256;
 
     private final SourceSettings settings;
     private final StandIns standIns;
     private final Inference inference;
     private final SourceWarnings warnings;
-    private final KafkaKey.Reader keys = new KafkaKey.Reader();
-    private final ConnectJson<Form> values = new ConnectJson<>((schema, bytes) -> new Form(Shape.of(schema), bytes));
+    private final RecordReader reader;
     private final IdentityHashMap<Shape, Map<List<String>, Projection>> projections = new IdentityHashMap<>();
+
+    /** The latest row's. */
     private Form form;
 
-    /** How the latest row arrived: its shape, or null when it had no schema, and that as bytes. */
-    @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Form(@Nullable Shape shape, byte[] bytes) {
-        static final Form INFERRED = new Form(null, NO_SCHEMA);
-        static final Form DOCUMENTS = new Form(MongoRows.SHAPE, MONGO);
-    }
-
     /** The memory is what {@link #memory} returned before a restart; empty at first. */
-    public ChangeDecoder(SourceSettings settings, byte[] memory, Consumer<String> warn) {
+    public ChangeDecoder(SourceSettings settings, Formats formats, byte[] memory, Consumer<String> warn) {
         this.settings = settings;
         standIns = new StandIns(settings.placeholder());
         inference = new Inference(standIns);
         warnings = new SourceWarnings(settings, warn);
-        form = memory.length == 0
-                ? Form.INFERRED
-                : Arrays.equals(memory, MONGO)
-                        ? Form.DOCUMENTS
-                        : new Form(Shape.of(ConnectSchema.of(RawJson.parse(new String(memory, UTF_8)))), memory);
+        reader = new RecordReader(formats);
+        form = Form.stored(memory);
     }
 
     /** A null record has no schema, and its key must be read as the latest row's was. Keep this with the state. */
     public byte[] memory() {
-        return form.bytes;
+        return form.bytes();
     }
 
     public Decoded decode(ChangeRecord record) {
-        byte[] value = record.value();
-        if (value != null && value.length > 5 && value[0] == 0) {
-            throw new BadRecord(
-                    "it looks like Avro or Protobuf, and this version reads JSON. Set the connector's value.converter to org.apache.kafka.connect.json.JsonConverter");
-        }
         try {
-            ConnectJson.Payload<Form> payload = value == null ? null : values.unwrap(value);
-            Envelope envelope = payload == null ? null : Envelope.read(payload);
-            KafkaKey key = keys.read(record.key());
-            if (payload == null || envelope == null) {
-                return nullRecord(record, key);
-            }
-            return event(
-                    record,
-                    key,
-                    envelope,
-                    envelope.source.isMongo() && !envelope.isFlattened()
-                            ? Form.DOCUMENTS
-                            : requireNonNullElse(payload.schema(), Form.INFERRED));
+            RecordReader.Value value = reader.value(record);
+            KafkaKey key = reader.key(record.key(), record.headers());
+            return value == null ? nullRecord(record, key) : event(record, key, value.envelope(), value.form());
         } catch (IOException malformed) {
             throw RawJson.malformed(malformed);
         }
@@ -150,7 +120,7 @@ public final class ChangeDecoder {
         Shape shape = shape(raw, arrived);
         Projection projection = projection(
                 shape,
-                key == null || (key.isPlain() && !isDocuments(arrived))
+                key == null || (key.isPlain() && !arrived.isDocuments())
                         ? List.of()
                         : keyFields(key, arrived).names());
         boolean foreign = key == null ? record.keyKnown() : isForeign(key, arrived, projection);
@@ -178,7 +148,7 @@ public final class ChangeDecoder {
                 operation,
                 projected.row(),
                 projected.unavailable(),
-                arrived.shape == null,
+                arrived.shape() == null,
                 origin,
                 position,
                 move,
@@ -207,7 +177,7 @@ public final class ChangeDecoder {
     }
 
     private static RawRow newRow(@Nullable KafkaKey key, Envelope envelope, Form arrived) {
-        if (isDocuments(arrived)) {
+        if (arrived.isDocuments()) {
             if (envelope.document == null) {
                 throw new BadRecord(
                         "it has no document. Set the connector's capture.mode to change_streams_update_full");
@@ -221,7 +191,7 @@ public final class ChangeDecoder {
     }
 
     private RawRow deletedRow(@Nullable KafkaKey key, Envelope envelope, Form arrived) throws IOException {
-        if (isDocuments(arrived)) {
+        if (arrived.isDocuments()) {
             return MongoRows.row(key, null);
         }
         RawRow before = envelope.before();
@@ -233,7 +203,7 @@ public final class ChangeDecoder {
         }
         // The key is the surer of the two, and some sources leave its columns out of before.
         RawRow fields = keyFields(key, arrived);
-        return before.names().containsAll(fields.names()) || arrived.shape != null ? before : fields;
+        return before.names().containsAll(fields.names()) || arrived.shape() != null ? before : fields;
     }
 
     /** A row whose unique_key changes while its Kafka key does not. */
@@ -252,7 +222,7 @@ public final class ChangeDecoder {
             return record.hasNewKey() ? new Move(null) : null;
         }
         try {
-            KafkaKey old = operation == Operation.INSERT ? keys.read(record.oldKey()) : null;
+            KafkaKey old = operation == Operation.INSERT ? reader.jsonKey(record.oldKey()) : null;
             return old == null ? null : new Move(projection.key(old.fields()));
         } catch (BadRecord unreadableHeader) {
             // Connect's default header converter spells some types its own way. The change itself is sound.
@@ -261,7 +231,7 @@ public final class ChangeDecoder {
     }
 
     private RawRow keyFields(KafkaKey key, Form arrived) {
-        if (isDocuments(arrived)) {
+        if (arrived.isDocuments()) {
             return MongoRows.row(key, null).filter(MongoRows.ID::equals);
         }
         if (!key.isPlain()) {
@@ -273,9 +243,9 @@ public final class ChangeDecoder {
         String stored = settings.uniqueKey().get(0);
         String field = settings.columns().getOrDefault(stored, stored);
         return RawRow.of(
-                arrived.shape == null
+                arrived.shape() == null
                         ? field
-                        : Names.match(field, arrived.shape.names()).orElse(field),
+                        : Names.match(field, arrived.shape().names()).orElse(field),
                 key.fields().values().get(0));
     }
 
@@ -285,12 +255,8 @@ public final class ChangeDecoder {
                 || !projection.keyFields().containsAll(fields);
     }
 
-    private static boolean isDocuments(Form form) {
-        return Arrays.equals(form.bytes, MONGO);
-    }
-
     private Shape shape(RawRow row, Form arrived) {
-        return arrived.shape != null ? arrived.shape : inference.shape(row);
+        return arrived.shape() != null ? arrived.shape() : inference.shape(row);
     }
 
     private Projection projection(Shape shape, List<String> kafkaKey) {

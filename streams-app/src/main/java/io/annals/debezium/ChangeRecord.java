@@ -1,22 +1,21 @@
 package io.annals.debezium;
 
 import java.time.Instant;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A record of a change topic, from Kafka or from a file.
  *
  * @param keyKnown false when a file leaves the key out, which is not the same as a null key
- * @param oldKey the header of the half of a key change that inserts
- * @param hasNewKey whether it has the header of the half that deletes
  */
 @SuppressWarnings("ArrayRecordComponent") // Kafka's own bytes, which are never compared.
 public record ChangeRecord(
         byte @Nullable [] key,
         boolean keyKnown,
         byte @Nullable [] value,
-        byte @Nullable [] oldKey,
-        boolean hasNewKey,
+        Headers headers,
         Instant timestamp,
         @Nullable Integer partition,
         @Nullable Long offset) {
@@ -30,6 +29,17 @@ public record ChangeRecord(
     /** A Kafka timestamp, which a producer may have set to anything. */
     public static Instant timestamp(long millis) {
         return Instant.ofEpochMilli(Math.max(0, Math.min(millis, LAST_MICROS / 1000)));
+    }
+
+    /** The header of the half of a key change that inserts. */
+    byte @Nullable [] oldKey() {
+        Header header = headers.lastHeader(OLD_KEY_HEADER);
+        return header == null ? null : header.value();
+    }
+
+    /** Whether it has the header of the half that deletes. */
+    boolean hasNewKey() {
+        return headers.lastHeader(NEW_KEY_HEADER) != null;
     }
 
     public long size() {

@@ -7,6 +7,7 @@ import io.annals.schema.RawJson;
 import io.annals.schema.connect.ConnectJson;
 import io.annals.schema.connect.JsonSlice;
 import java.io.IOException;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A record's value, read in one pass: Debezium's envelope, or a row flattened by ExtractNewRecordState. */
@@ -29,6 +30,7 @@ final class Envelope {
     String document;
 
     private @Nullable JsonSlice before;
+    private @Nullable Map<?, ?> readBefore;
     private boolean flattened;
 
     /** Null when the payload is. */
@@ -47,6 +49,26 @@ final class Envelope {
             try (JsonParser json = payload.json().open()) {
                 return flattened(RawRow.read(json));
             }
+        }
+        return envelope;
+    }
+
+    /** Takes a value that has been read whole. */
+    static Envelope of(Object raw) {
+        if (!(raw instanceof Map<?, ?> fields)) {
+            throw new BadRecord("its value is not a record with fields");
+        }
+        if (fields.containsKey("__op")) {
+            return flattened(RawRow.of(fields));
+        }
+        Envelope envelope = new Envelope();
+        envelope.op = fields.get("op");
+        envelope.millis = fields.get("ts_ms");
+        envelope.after = fields.get("after") instanceof Map<?, ?> row ? RawRow.of(row) : null;
+        envelope.document = fields.get("after") instanceof String json ? json : null;
+        envelope.readBefore = fields.get("before") instanceof Map<?, ?> row ? row : null;
+        if (fields.get("source") instanceof Map<?, ?> source) {
+            envelope.source.read(source);
         }
         return envelope;
     }
@@ -94,7 +116,7 @@ final class Envelope {
     }
 
     boolean hasBefore() {
-        return before != null;
+        return before != null || readBefore != null;
     }
 
     boolean isFlattened() {
@@ -108,7 +130,7 @@ final class Envelope {
             return "d".equals(op) ? after : null;
         }
         if (before == null) {
-            return null;
+            return readBefore == null ? null : RawRow.of(readBefore);
         }
         try (JsonParser json = before.open()) {
             return RawRow.read(json);

@@ -2,13 +2,9 @@ package io.annals.debezium;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import io.annals.schema.BadRecord;
 import io.annals.schema.RawJson;
-import io.annals.schema.connect.ConnectJson;
-import java.io.IOException;
-import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,40 +14,23 @@ import org.jspecify.annotations.Nullable;
  * @param form a hash of all but its values; when that changes, so does the partition that a key goes to
  */
 record KafkaKey(RawRow fields, int form) {
-    static final String PLAIN = "";
+    private static final String PLAIN = "";
 
-    /** Reads keys and the headers that hold keys. For one thread. */
-    static final class Reader {
-        private final ConnectJson<Integer> json = new ConnectJson<>((schema, bytes) -> Arrays.hashCode(bytes));
-
-        @Nullable
-        KafkaKey read(byte @Nullable [] bytes) {
-            if (bytes == null || bytes.length == 0) {
-                return null;
-            }
-            try {
-                ConnectJson.Payload<Integer> payload = json.unwrap(bytes);
-                try (JsonParser parser = payload.json().open()) {
-                    if (parser.currentToken() == JsonToken.VALUE_NULL) {
-                        return null;
-                    }
-                    RawRow fields = parser.currentToken() == JsonToken.START_OBJECT
-                            ? RawRow.read(parser)
-                            : RawRow.of(PLAIN, RawJson.read(parser));
-                    RawJson.requireEnd(parser);
-                    return fields.names().isEmpty()
-                            ? null
-                            : new KafkaKey(
-                                    fields, 31 * fields.names().hashCode() + requireNonNullElse(payload.schema(), 0));
-                }
-            } catch (IOException malformed) {
-                throw new BadRecord(
-                        "its key is not JSON. Set the connector's key.converter to org.apache.kafka.connect.json.JsonConverter");
-            }
-        }
+    /** @param wrapping a hash of the schema, or of the schema's id, that the key's bytes hold */
+    static @Nullable KafkaKey of(@Nullable Object raw, int wrapping) {
+        RawRow fields = raw instanceof Map<?, ?> struct ? RawRow.of(struct) : RawRow.of(PLAIN, raw);
+        return raw == null || fields.names().isEmpty()
+                ? null
+                : new KafkaKey(fields, 31 * fields.names().hashCode() + wrapping);
     }
 
     boolean isPlain() {
         return fields.names().get(0).equals(PLAIN);
+    }
+
+    String text() {
+        Map<String, @Nullable Object> struct = new LinkedHashMap<>();
+        fields.names().forEach(name -> struct.put(name, fields.values().get(struct.size())));
+        return RawJson.text(isPlain() ? requireNonNullElse(fields.values().get(0), struct) : struct);
     }
 }

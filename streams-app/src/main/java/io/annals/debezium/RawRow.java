@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,13 @@ record RawRow(List<String> names, List<@Nullable Object> values) {
 
     static RawRow of(String name, @Nullable Object value) {
         return new RawRow(List.of(name), Collections.singletonList(value));
+    }
+
+    static RawRow of(Map<?, ?> fields) {
+        checkWidth(fields.size());
+        RawRow row = new RawRow(new ArrayList<>(fields.size()), new ArrayList<>(fields.values()));
+        fields.keySet().forEach(name -> row.names.add(name.toString()));
+        return row;
     }
 
     RawRow filter(Predicate<String> keep) {

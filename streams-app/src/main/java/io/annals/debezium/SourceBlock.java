@@ -58,6 +58,10 @@ final class SourceBlock {
         }
     }
 
+    void read(Map<?, ?> source) {
+        WANTED.forEach(name -> put(name, source.get(name)));
+    }
+
     void put(String name, @Nullable Object value) {
         if (value != null) {
             fields.put(name, value);

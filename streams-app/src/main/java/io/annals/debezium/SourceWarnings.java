@@ -95,7 +95,7 @@ final class SourceWarnings {
             return "has nanoseconds, and PostgreSQL keeps microseconds. To keep them all, make it bigint in column_types";
         }
         return !settings.captured() && value.equals(schema.defaultForNull())
-                ? "holds its default, which is also what the converter sends for NULL. Unless the connector has it already, set value.converter.replace.null.with.default=false"
+                ? "holds its default, which is also what the converter sends for NULL. Unless the connector has it already, set value.converter.replace.null.with.default=false (JSON) or value.converter.ignore.default.for.nullables=true (Confluent's Avro)"
                 : null;
     }
 

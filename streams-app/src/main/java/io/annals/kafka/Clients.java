@@ -36,7 +36,7 @@ public final class Clients {
     }
 
     /** The user's settings for every kind of client. */
-    public Map<String, String> common() {
+    private Map<String, String> common() {
         Map<String, String> common = new HashMap<>(given);
         common.keySet()
                 .removeIf(key -> FOR_ONE_CLIENT.matcher(key).matches()
@@ -100,8 +100,24 @@ public final class Clients {
         return settings;
     }
 
+    /** For a library that makes all kinds of client from one set of settings. */
+    public Map<String, String> connection() {
+        Map<String, String> settings = common();
+        under("producer.").forEach((key, value) -> {
+            if (key.matches("(sasl|ssl|security)\\..*")) {
+                settings.put(key, value);
+            }
+        });
+        return settings;
+    }
+
+    /** The user's settings for the topics that Annals creates. */
+    public Map<String, String> topicSettings() {
+        return under("topic.");
+    }
+
     /** The user's settings that start with the prefix, without it. */
-    Map<String, String> under(String prefix) {
+    private Map<String, String> under(String prefix) {
         return given.keySet().stream()
                 .filter(key -> key.startsWith(prefix))
                 .collect(toMap(key -> key.substring(prefix.length()), given::get));

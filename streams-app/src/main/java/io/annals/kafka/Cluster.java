@@ -80,8 +80,9 @@ public final class Cluster implements AutoCloseable {
         List<TopicSpec> missing =
                 specs.stream().filter(spec -> find(spec.name()).isEmpty()).toList();
         if (!missing.isEmpty() && !createsTopics) {
-            throw Problem.stop("create_topics is false, and these topics are missing. Have them created: "
-                    + missing.stream().map(TopicSpec::toString).collect(joining("; ")));
+            throw Problem.stop(
+                    "create_topics is false, and these topics are missing. Have them created, as annals topics lists them: "
+                            + missing.stream().map(TopicSpec::toString).collect(joining("; ")));
         }
         for (KafkaFuture<Void> creation : admin.createTopics(
                         missing.stream().map(this::newTopic).toList())
@@ -97,11 +98,11 @@ public final class Cluster implements AutoCloseable {
     }
 
     private NewTopic newTopic(TopicSpec spec) {
-        Map<String, String> settings = new HashMap<>(spec.settings());
-        settings.putAll(clients.under("topic."));
+
         Optional<Short> replicas =
                 Optional.ofNullable(clients.given().get("replication.factor")).map(Short::valueOf);
-        return new NewTopic(spec.name(), Optional.of(spec.partitions()), replicas).configs(settings);
+        return new NewTopic(spec.name(), Optional.of(spec.partitions()), replicas)
+                .configs(spec.with(clients.topicSettings()).settings());
     }
 
     private Topic checked(TopicSpec spec) {
@@ -113,7 +114,9 @@ public final class Cluster implements AutoCloseable {
         }
         Topic topic = found.orElseThrow(() -> new UnknownTopicOrPartitionException(spec.name() + " is not there yet"));
         if (topic.partitions() < spec.partitions()
-                || (spec.isCompacted() && !cleanupPolicy(topic).equals(TopicConfig.CLEANUP_POLICY_COMPACT))) {
+                || (spec.isCompacted()
+                        && (topic.partitions() > spec.partitions()
+                                || !cleanupPolicy(topic).equals(TopicConfig.CLEANUP_POLICY_COMPACT)))) {
             throw Problem.stop("the topic " + topic.name() + " has " + topic.partitions()
                     + " partitions and cleanup.policy=" + cleanupPolicy(topic) + ", but must be " + spec);
         }
@@ -123,11 +126,22 @@ public final class Cluster implements AutoCloseable {
     }
 
     public String cleanupPolicy(Topic topic) {
-        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic.name());
-        ConfigEntry policy = join(requireNonNull(
+        return settings(topic.name()).getOrDefault(TopicConfig.CLEANUP_POLICY_CONFIG, "");
+    }
+
+    public Map<String, String> settings(String topic) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        return join(requireNonNull(
                         admin.describeConfigs(List.of(resource)).values().get(resource)))
-                .get(TopicConfig.CLEANUP_POLICY_CONFIG);
-        return policy.value();
+                .entries()
+                .stream()
+                .filter(entry -> entry.value() != null)
+                .collect(toMap(ConfigEntry::name, ConfigEntry::value));
+    }
+
+    /** Returns if a broker answers, and has accepted our login. */
+    public void ping() {
+        join(admin.describeCluster().clusterId());
     }
 
     public Map<Integer, Long> starts(Topic topic) {

@@ -2,8 +2,10 @@ package io.annals.kafka;
 
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.TopicConfig;
 import org.jspecify.annotations.Nullable;
 
@@ -40,9 +42,31 @@ public record TopicSpec(String name, int partitions, Map<String, String> setting
 
     /** Only closed segments are compacted, so a topic that is read whole at each start needs small ones. */
     public TopicSpec withSegmentBytes(int bytes) {
-        Map<String, String> more = new HashMap<>(settings);
-        more.put(TopicConfig.SEGMENT_BYTES_CONFIG, Integer.toString(bytes));
-        return new TopicSpec(name, partitions, more);
+        return with(Map.of(TopicConfig.SEGMENT_BYTES_CONFIG, Integer.toString(bytes)));
+    }
+
+    public TopicSpec with(Map<String, String> more) {
+        Map<String, String> all = new HashMap<>(settings);
+        all.putAll(more);
+        return new TopicSpec(name, partitions, all);
+    }
+
+    /** The sizes and times that a topic made by someone else has too little of, as "name=value, and should be value". */
+    public List<String> shortfalls(Map<String, String> actual) {
+        return Stream.of(
+                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                        TopicConfig.DELETE_RETENTION_MS_CONFIG,
+                        TopicConfig.RETENTION_MS_CONFIG)
+                .filter(key -> settings.containsKey(key)
+                        && actual.containsKey(key)
+                        && amount(actual, key) < amount(settings, key))
+                .map(key -> key + "=" + actual.get(key) + ", and should have " + settings.get(key))
+                .toList();
+    }
+
+    private static long amount(Map<String, String> settings, String key) {
+        long amount = Long.parseLong(settings.getOrDefault(key, ""));
+        return amount < 0 ? Long.MAX_VALUE : amount;
     }
 
     boolean isCompacted() {

@@ -3,6 +3,7 @@ package io.annals.pipeline;
 import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.ChangeRecord;
+import io.annals.debezium.Formats;
 import io.annals.debezium.MissingColumn;
 import io.annals.history.Event;
 import io.annals.history.Key;
@@ -18,6 +19,7 @@ import io.annals.schema.BadRecord;
 import io.annals.schema.Layout;
 import io.annals.schema.Operation;
 import io.annals.schema.Times;
+import io.annals.schema.registry.RegistryFailure;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,17 +48,25 @@ public final class Pipeline {
 
     private final HistoryConfig history;
     private final int maxRecordBytes;
+    private final Formats formats;
     private final ColumnCheck columns;
     private final ChangeDecoder decoder;
     private final Rules rules;
     private final Map<Layout, List<String>> keyColumns = new HashMap<>();
 
     /** The memory is what {@link #memory} returned before a restart; empty at first. */
-    public Pipeline(HistoryConfig history, int maxRecordBytes, ColumnCheck columns, byte[] memory, Messages messages) {
+    public Pipeline(
+            HistoryConfig history,
+            int maxRecordBytes,
+            Formats formats,
+            ColumnCheck columns,
+            byte[] memory,
+            Messages messages) {
         this.history = history;
         this.maxRecordBytes = maxRecordBytes;
+        this.formats = formats;
         this.columns = columns;
-        decoder = new ChangeDecoder(history.source(), memory, messages::warn);
+        decoder = new ChangeDecoder(history.source(), formats, memory, messages::warn);
         rules = new Rules(history.rules());
     }
 
@@ -64,7 +74,7 @@ public final class Pipeline {
         return decoder.memory();
     }
 
-    /** A bad record gives a dead letter. Whatever must stop the history is thrown as a {@link Problem}. */
+    /** A bad record gives a dead letter. Whatever must stop the history is thrown as a {@link Problem}. After a {@link RegistryFailure}, the record can be offered again. */
     public Result accept(ChangeRecord record, Partition partition) {
         try {
             if (record.size() > maxRecordBytes) {
@@ -77,6 +87,11 @@ public final class Pipeline {
             return decoded.replacedCharacter() ? result.with(Note.REPLACED_CHARACTER) : result;
         } catch (BadRecord bad) {
             return Result.deadLetter(bad.reason(), partition.truncates());
+        } catch (RegistryFailure failure) {
+            if (formats.stopsOnUnknownSchema() || !failure.is(RegistryFailure.Cause.UNKNOWN_SCHEMA)) {
+                throw failure;
+            }
+            return Result.deadLetter(failure.message(), partition.truncates());
         } catch (MissingColumn missing) {
             if (columns.hasSeenRows() && missing.inferred()) {
                 return Result.deadLetter("the key column " + missing.column() + " is missing", partition.truncates());

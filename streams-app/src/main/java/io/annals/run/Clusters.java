@@ -6,13 +6,18 @@ import io.annals.config.Config;
 import io.annals.embedded.EmbeddedBroker;
 import io.annals.kafka.Clients;
 import io.annals.kafka.Cluster;
+import io.annals.kafka.Refusals;
+import io.annals.report.Messages;
+import io.annals.report.Outage;
 import io.annals.report.Problem;
+import io.annals.report.Shutdown;
+import io.annals.schema.registry.Registry;
+import io.annals.schema.registry.RegistryFailure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Function;
-import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +40,39 @@ public final class Clusters {
         }
     }
 
+    /** Null when the config has none. */
+    public static @Nullable Registry registry(Config config) {
+        try {
+            return config.registry() == null ? null : new Registry(config.registry());
+        } catch (RegistryFailure unusable) {
+            throw Problem.usage(unusable.message());
+        }
+    }
+
+    /** Waits for the cluster once for all histories, so that an outage or a wrong password is one line. */
+    static void await(Cluster cluster, Messages messages, Shutdown shutdown) {
+        Outage outage = new Outage("Kafka at " + cluster.clients().address(), messages);
+        while (!shutdown.isRequested()) {
+            try {
+                cluster.ping();
+                outage.over();
+                return;
+            } catch (KafkaException failure) {
+                if (!Cluster.isPassing(failure)) {
+                    throw Refusals.explain("Kafka cannot be used", failure);
+                }
+                outage.pause(
+                        "it does not answer. If it is up, check security.protocol and its advertised listeners",
+                        shutdown);
+            }
+        }
+    }
+
     private static <T> T visit(Config config, @Nullable String embedded, Function<Cluster, T> look) {
         try (Cluster cluster = connect(config, embedded)) {
             return look.apply(cluster);
+        } catch (KafkaException failure) {
+            throw Refusals.explain("Kafka cannot be used", failure);
         }
     }
 
@@ -49,10 +84,7 @@ public final class Clusters {
             return new Cluster(
                     new Clients(properties, config.maxStoredBytes()), config.createTopics() || embedded != null);
         } catch (KafkaException unusable) {
-            // The parser of this property quotes the words that it stumbles on.
-            boolean secret = ExceptionUtils.getStackTrace(unusable).contains("JaasConfig");
-            throw Problem.usage("the kafka block cannot be used: "
-                    + (secret ? "sasl.jaas.config is malformed" : Problem.describe(unusable)));
+            throw Problem.usage("the kafka block cannot be used: " + Problem.describe(unusable));
         }
     }
 }

@@ -6,8 +6,11 @@ import static java.util.stream.Collectors.toMap;
 import io.annals.config.HistoryConfig;
 import io.annals.history.Counts;
 import io.annals.history.Outcome;
+import io.annals.http.HealthServer;
 import io.annals.kafka.Cluster;
+import io.annals.kafka.Refusals;
 import io.annals.kafka.Topic;
+import io.annals.kafka.TopicSpec;
 import io.annals.report.Background;
 import io.annals.report.Messages;
 import io.annals.report.Outage;
@@ -54,6 +57,7 @@ final class HistoryJob {
     private CompletableFuture<Boolean> loading = new CompletableFuture<>();
     private @Nullable Map<Integer, Long> target;
     private Map<Integer, Long> reached = Map.of();
+    private volatile String state = "waiting";
 
     /** @param inputComplete null to run on; else the job ends when it has all that the topic held once this was true */
     HistoryJob(
@@ -78,6 +82,7 @@ final class HistoryJob {
     /** Returns the exit status that this history asks for. */
     int run() {
         int status = reported(() -> patiently(this::stream));
+        state = "stopped";
         // Also after a stop, the table gets all that the topic has.
         status = Math.max(status, reported(() -> patiently(this::drain)));
         if (status == 0 && inputComplete != null && !shutdown.isRequested()) {
@@ -86,12 +91,16 @@ final class HistoryJob {
         return status;
     }
 
+    String state() {
+        return state;
+    }
+
     private int reported(Runnable work) {
         try {
             work.run();
             return 0;
         } catch (RuntimeException failure) {
-            Problem problem = Problem.of(history.name() + " stopped", failure);
+            Problem problem = Refusals.explain(history.name() + " stopped", failure);
             if (told.add(problem.message())) {
                 all.report(problem);
             }
@@ -114,6 +123,7 @@ final class HistoryJob {
     }
 
     private void stream() {
+        state = "waiting";
         Optional<Start> found = awaitStart();
         if (found.isEmpty()) {
             return;
@@ -128,6 +138,12 @@ final class HistoryJob {
             messages.warn(
                     history.topic()
                             + " is compacted, so Kafka may remove changes before they are read. Set its cleanup.policy to delete");
+        }
+        for (TopicSpec spec :
+                names.topics(start.input().partitions(), host.config().maxStoredBytes())) {
+            spec.with(cluster.clients().topicSettings())
+                    .shortfalls(cluster.settings(spec.name()))
+                    .forEach(shortfall -> messages.warn("the topic " + spec.name() + " has " + shortfall));
         }
         try (HistoryStreams streams = new HistoryStreams(host, names, start, messages)) {
             watch(streams, start);
@@ -174,6 +190,7 @@ final class HistoryJob {
         while (!shutdown.await(TICK)) {
             streams.throwIfFailed();
             loading.getNow(false);
+            state = streams.isRunning() ? HealthServer.RUNNING : "starting";
             try {
                 if (isCaughtUp(start.input())) {
                     break;
@@ -223,7 +240,7 @@ final class HistoryJob {
                     started.run();
                     return true;
                 } catch (SQLException | RuntimeException failure) {
-                    throw Problem.of(history.name() + " cannot be written to PostgreSQL", failure);
+                    throw Refusals.explain(history.name() + " cannot be written to PostgreSQL", failure);
                 }
             });
         }

@@ -1,22 +1,32 @@
 package io.annals.run;
 
+import static java.util.Objects.requireNonNull;
+
 import com.zaxxer.hikari.HikariDataSource;
 import io.annals.capture.Capture;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
 import io.annals.embedded.EmbeddedBroker;
+import io.annals.http.HealthServer;
 import io.annals.kafka.Cluster;
+import io.annals.kafka.Refusals;
+import io.annals.postgres.Pool;
 import io.annals.report.Background;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
+import io.annals.schema.registry.Registry;
 import io.annals.topology.HistoryStreams;
 import io.annals.topology.StateMemory;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +38,7 @@ public final class Run {
     private final boolean untilCaughtUp;
     private final Messages messages;
     private final Shutdown shutdown;
+    private final Map<String, HistoryJob> started = new ConcurrentHashMap<>();
 
     public Run(
             Config config, List<HistoryConfig> selected, boolean untilCaughtUp, Messages messages, Shutdown shutdown) {
@@ -40,22 +51,42 @@ public final class Run {
 
     /** Returns the exit status. */
     public int run() throws IOException {
+        Registry registry = Clusters.registry(config);
+        Config.Postgres postgres = config.postgres();
         try (DataDir dataDir = DataDir.open(config.dataDir());
+                HealthServer health = config.http() == null ? null : new HealthServer(config.http(), this::states);
                 EmbeddedBroker broker =
                         config.kafka() == null ? EmbeddedBroker.start(DataDir.broker(config.dataDir())) : null;
                 Cluster cluster = Clusters.connect(config, broker == null ? null : broker.address());
-                HikariDataSource database =
-                        config.postgres() == null ? null : Database.pool(config.postgres(), selected.size());
+                HikariDataSource database = postgres == null
+                        ? null
+                        : Pool.of(postgres.url(), postgres.user(), postgres.password(), selected.size());
                 StateMemory memory = new StateMemory(config.stateMemory())) {
             if (broker != null) {
                 messages.say("embedded Kafka is at " + broker.address() + ", with its log in "
                         + DataDir.broker(config.dataDir()));
             }
+            if (health != null) {
+                messages.say("health checks are at http://"
+                        + requireNonNull(config.http()).host() + ":" + health.port() + "/health/ready");
+            }
+            Clusters.await(cluster, messages, shutdown);
             int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / selected.size());
             return run(
-                    new HistoryStreams.Host(config, cluster, dataDir.state(), dataDir.instance(), memory, threads),
+                    new HistoryStreams.Host(
+                            config, cluster, registry, dataDir.state(), dataDir.instance(), memory, threads),
                     database);
         }
+    }
+
+    private Map<String, String> states() {
+        Map<String, String> states = new LinkedHashMap<>();
+        selected.forEach(history -> states.put(
+                history.name(),
+                Optional.ofNullable(started.get(history.name()))
+                        .map(HistoryJob::state)
+                        .orElse("waiting")));
+        return states;
     }
 
     private int run(HistoryStreams.Host host, @Nullable DataSource database) {
@@ -75,7 +106,9 @@ public final class Run {
                             && !shutdown.await(Duration.ofMillis(50))) {
                         // Capture makes this topic in a moment, so waiting for it needs no word.
                     }
-                    return new HistoryJob(host, history, database, inputComplete, messages, shutdown).run();
+                    HistoryJob job = new HistoryJob(host, history, database, inputComplete, messages, shutdown);
+                    started.put(history.name(), job);
+                    return job.run();
                 }))
                 .toList();
         try {
@@ -92,7 +125,7 @@ public final class Run {
             capture.run();
             return 0;
         } catch (RuntimeException | SQLException | IOException failure) {
-            Problem problem = Problem.of("stopped", failure);
+            Problem problem = Refusals.explain("stopped", failure);
             messages.about("capture").report(problem);
             return problem.exitCode();
         } finally {

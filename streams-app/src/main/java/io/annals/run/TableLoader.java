@@ -1,6 +1,5 @@
 package io.annals.run;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
@@ -15,6 +14,8 @@ import io.annals.report.Outage;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
 import io.annals.schema.BadRecord;
+import io.annals.schema.registry.Registry;
+import io.annals.schema.registry.RegistryFailure;
 import io.annals.topology.HistoryNames;
 import io.annals.topology.HistoryStreams;
 import java.sql.SQLException;
@@ -37,7 +38,6 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +59,8 @@ final class TableLoader {
     private final HistoryWriter writer;
     private final Outage databaseOutage;
     private final Outage kafkaOutage;
+    private final Outage registryOutage;
+    private final @Nullable Registry registry;
     private final Shutdown shutdown;
     private final AtomicReference<Map<Integer, Long>> finishAt = new AtomicReference<>();
     private @Nullable Batch batch;
@@ -84,6 +86,8 @@ final class TableLoader {
                 database, table, names.history().description(), topic.name(), topic.id(), messages::say);
         databaseOutage = new Outage("PostgreSQL", messages);
         kafkaOutage = new Outage("Kafka", messages);
+        registryOutage = new Outage("the schema registry", messages);
+        registry = host.registry();
     }
 
     /** Makes {@link #run} return once the table has all that the topic has now, whichever copy writes it. */
@@ -122,6 +126,11 @@ final class TableLoader {
                 throw failure;
             }
             databaseOutage.pause(Problem.describe(failure), shutdown);
+        } catch (RegistryFailure failure) {
+            if (!failure.is(RegistryFailure.Cause.DOWN)) {
+                throw failure;
+            }
+            registryOutage.pause(failure.message(), shutdown);
         } catch (KafkaException failure) {
             if (!Cluster.isPassing(failure)) {
                 throw failure;
@@ -138,7 +147,7 @@ final class TableLoader {
             Map<Integer, Long> next = orStarts(stored);
             consumer.assignment()
                     .forEach(partition -> consumer.seek(partition, next.getOrDefault(partition.partition(), 0L)));
-            batch = new Batch(stored);
+            batch = new Batch(stored, registry);
         }
         Batch gathered = gather(consumer, batch);
         if (gathered == null) {
@@ -147,6 +156,7 @@ final class TableLoader {
         if (gathered.isEmpty()) {
             return whenIdle(consumer, gathered);
         }
+        registryOutage.over();
         if (writer.write(gathered)) {
             databaseOutage.over();
             // Only so that the usual tools can show the lag.
@@ -184,10 +194,7 @@ final class TableLoader {
 
     private void add(Batch into, ConsumerRecord<byte[], byte[]> record) {
         try {
-            into.add(record.partition(), record.offset(), record.key(), record.value(), name -> {
-                Header header = record.headers().lastHeader(name);
-                return header == null || header.value() == null ? null : new String(header.value(), UTF_8);
-            });
+            into.add(record.partition(), record.offset(), record.key(), record.value(), record.headers());
         } catch (BadRecord foreign) {
             throw Problem.stop(table + " cannot be loaded past offset " + record.offset() + " of " + topic.name()
                     + " partition " + record.partition() + ": " + foreign.reason());
@@ -203,7 +210,7 @@ final class TableLoader {
         checked = Instant.now();
         if (consumer.assignment().stream()
                 .map(TopicPartition::partition)
-                .anyMatch(partition -> stored.getOrDefault(partition, 0L) != idle.stored(partition))) {
+                .anyMatch(partition -> !idle.startsAt(stored, partition))) {
             batch = null;
         }
         return finishAt.get() != null && isFinished(stored);

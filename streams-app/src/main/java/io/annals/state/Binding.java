@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a partition's state was built from and for. If any of it changes, keys no longer find their state.
  *
+ * @param avro whether the output topic is in Avro
  * @param keyColumns empty until the first change
  * @param keyForm a hash of the Kafka key less its values; null until the first key
  */
@@ -13,12 +14,13 @@ public record Binding(
         String inputTopicId,
         int partitions,
         String outputTopicId,
+        boolean avro,
         List<String> keyColumns,
         @Nullable Integer keyForm) {
     public static final String ENTRY = "binding";
 
     public Binding withKey(List<String> columns, @Nullable Integer form) {
-        return new Binding(inputTopicId, partitions, outputTopicId, columns, form);
+        return new Binding(inputTopicId, partitions, outputTopicId, avro, columns, form);
     }
 
     public byte[] encode() {
@@ -26,6 +28,7 @@ public record Binding(
         out.text(inputTopicId);
         out.number(partitions);
         out.text(outputTopicId);
+        out.flag(avro);
         out.texts(keyColumns);
         out.optional(keyForm, form -> out.number(form));
         return out.done();
@@ -33,6 +36,6 @@ public record Binding(
 
     public static Binding decode(byte[] stored) {
         Decoder in = new Decoder(stored);
-        return new Binding(in.text(), in.integer(), in.text(), in.texts(), in.optional(in::integer));
+        return new Binding(in.text(), in.integer(), in.text(), in.flag(), in.texts(), in.optional(in::integer));
     }
 }

@@ -23,7 +23,7 @@ public record HistoryNames(String deployment, HistoryConfig history) {
     }
 
     /** The output topic first. */
-    List<TopicSpec> topics(int partitions, int maxBytes) {
+    public List<TopicSpec> topics(int partitions, int maxBytes) {
         return List.of(
                 TopicSpec.compacted(history.outputTopic(), partitions, maxBytes),
                 TopicSpec.log(history.deadLetterTopic(), partitions, maxBytes, Duration.ofDays(90)),

@@ -3,6 +3,8 @@ package io.annals.topology;
 import io.annals.config.Config;
 import io.annals.kafka.Cluster;
 import io.annals.report.Messages;
+import io.annals.report.Shutdown;
+import io.annals.schema.registry.Registry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -14,6 +16,7 @@ import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+import org.jspecify.annotations.Nullable;
 
 /** A history's running Kafka Streams application. Closing it commits what it has done. */
 public final class HistoryStreams implements AutoCloseable {
@@ -23,13 +26,27 @@ public final class HistoryStreams implements AutoCloseable {
      * @param instance the same from run to run, so that a restart takes over at once and not after a session timeout
      */
     public record Host(
-            Config config, Cluster cluster, Path stateDir, String instance, StateMemory memory, int threadsEach) {}
+            Config config,
+            Cluster cluster,
+            @Nullable Registry registry,
+            Path stateDir,
+            String instance,
+            StateMemory memory,
+            int threadsEach) {}
 
     private final HistoryTopology topology;
     private final KafkaStreams streams;
+    private final Shutdown closing = new Shutdown();
+    private final CloseOptions.GroupMembershipOperation membership;
 
     public HistoryStreams(Host host, HistoryNames names, Start start, Messages messages) {
-        topology = new HistoryTopology(host.config, names.history(), start, messages);
+        topology = new HistoryTopology(host.config, host.registry, names.history(), start, messages, closing);
+        // A converter that cannot be made is a mistake in the config, and is best told before anything starts.
+        topology.newFormats().converters().close();
+        // Who names the instance means it to come back, as a pod does.
+        membership = host.cluster.clients().given().containsKey(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG)
+                ? CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP
+                : CloseOptions.GroupMembershipOperation.LEAVE_GROUP;
         streams = new KafkaStreams(topology.build(), settings(host, names, start));
         streams.setUncaughtExceptionHandler(failure -> {
             topology.fail(failure);
@@ -75,6 +92,11 @@ public final class HistoryStreams implements AutoCloseable {
         return settings;
     }
 
+    /** False while it joins its group or restores its state. */
+    public boolean isRunning() {
+        return streams.state() == KafkaStreams.State.RUNNING;
+    }
+
     /** Throws why the application has stopped, or must. */
     public void throwIfFailed() {
         topology.throwIfFailed();
@@ -82,7 +104,7 @@ public final class HistoryStreams implements AutoCloseable {
 
     @Override
     public void close() {
-        streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
-                .withTimeout(Duration.ofSeconds(20)));
+        closing.request();
+        streams.close(CloseOptions.groupMembershipOperation(membership).withTimeout(Duration.ofSeconds(20)));
     }
 }

@@ -3,6 +3,7 @@ package io.annals.topology;
 import static java.util.Objects.requireNonNull;
 
 import io.annals.debezium.ChangeRecord;
+import io.annals.debezium.Formats;
 import io.annals.history.Counts;
 import io.annals.history.Key;
 import io.annals.history.Outcome;
@@ -10,6 +11,7 @@ import io.annals.history.Result;
 import io.annals.pipeline.Pipeline;
 import io.annals.report.Problem;
 import io.annals.schema.Version;
+import io.annals.schema.registry.RegistryFailure;
 import io.annals.state.DecoderMemory;
 import io.annals.state.Progress;
 import io.annals.state.Sweep;
@@ -19,7 +21,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.kafka.common.header.Header;
 import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -47,6 +48,7 @@ final class HistoryTask {
     private final KeyValueStore<String, byte[]> entries;
     private final KeyStore keys;
     private final TaskPartition partition;
+    private final Formats formats;
     private final Pipeline pipeline;
     private final Outbox outbox;
     private Progress progress;
@@ -70,9 +72,15 @@ final class HistoryTask {
         memory = Optional.ofNullable(entries.get(DecoderMemory.ENTRY))
                 .map(DecoderMemory::decode)
                 .orElse(new byte[0]);
+        formats = shared.newFormats();
         pipeline = new Pipeline(
-                shared.history(), shared.config().maxRecordBytes(), shared.columns(), memory, shared.messages());
-        outbox = new Outbox(context, shared.history(), shared.config().maxRecordBytes());
+                shared.history(),
+                shared.config().maxRecordBytes(),
+                formats,
+                shared.columns(),
+                memory,
+                shared.messages());
+        outbox = new Outbox(context, shared);
         scheduleChores();
     }
 
@@ -96,24 +104,37 @@ final class HistoryTask {
             store(new Progress(offset + 1, false, before.counts()));
         } catch (Problem problem) {
             halt(offset, problem);
+        } catch (RegistryFailure failure) {
+            halt(offset, refusal(failure, offset));
         }
     }
 
+    private Problem refusal(RegistryFailure failure, long offset) {
+        return Problem.stop(shared.history().name() + ": stopped at offset " + offset + " of "
+                + shared.history().topic() + " partition " + number + ": " + failure.message()
+                + (failure.is(RegistryFailure.Cause.UNKNOWN_SCHEMA)
+                        ? ". Mend schema_registry or converter; or, if the record is at fault, pass it by with on_unknown_schema: dead_letter"
+                        : ""));
+    }
+
+    void close() {
+        formats.converters().close();
+    }
+
     private void apply(Record<byte[], byte[]> record, long offset) {
-        Header oldKey = record.headers().lastHeader(ChangeRecord.OLD_KEY_HEADER);
+
         ChangeRecord read = new ChangeRecord(
                 record.key(),
                 true,
                 record.value(),
-                oldKey == null ? null : oldKey.value(),
-                record.headers().lastHeader(ChangeRecord.NEW_KEY_HEADER) != null,
+                record.headers(),
                 ChangeRecord.timestamp(record.timestamp()),
                 number,
                 offset);
         partition.at(offset);
-        Result result = pipeline.accept(read, partition);
+        Result result = shared.patiently(() -> pipeline.accept(read, partition));
         stopIfBad(result, offset);
-        if (!store(result, MARGIN)) {
+        if (!store(result)) {
             result = Result.deadLetter(
                     "its version would be too large for the history's topics. Raise max_record_size",
                     partition.truncates());
@@ -144,9 +165,9 @@ final class HistoryTask {
     }
 
     /** Stores the states and sends the versions: all of them, or none if one is too large. */
-    private boolean store(Result result, int margin) {
-        int limit = shared.config().maxStoredBytes() - margin;
-        List<Record<Outgoing, byte[]>> change = outbox.prepare(result.writes());
+    private boolean store(Result result) {
+        int limit = shared.config().maxStoredBytes() - MARGIN;
+        List<Record<Outgoing, byte[]>> change = shared.patiently(() -> outbox.prepare(result.writes()));
         Map<Key, byte[]> states = new LinkedHashMap<>(2);
         result.states().forEach((key, state) -> states.put(key, keys.encode(state)));
         for (int i = 0; i < change.size(); i++) {
@@ -189,7 +210,7 @@ final class HistoryTask {
         if (!sweep.isDone() && !halted) {
             long deadline = System.nanoTime() + SWEEP_STEP.toNanos();
             Optional<String> next = keys.scan(sweep.nextKey(), (key, state) -> {
-                store(pipeline.sweep(key, state, sweep.truncates()), 0);
+                store(pipeline.sweep(key, state, sweep.truncates()));
                 return System.nanoTime() - deadline < 0;
             });
             partition.store(new Sweep(

@@ -4,13 +4,26 @@ import static java.util.Objects.requireNonNull;
 
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
+import io.annals.converter.Converters;
+import io.annals.debezium.Formats;
 import io.annals.pipeline.ColumnCheck;
 import io.annals.report.Messages;
+import io.annals.report.Outage;
+import io.annals.report.Shutdown;
+import io.annals.schema.registry.Registry;
+import io.annals.schema.registry.RegistryFailure;
+import io.annals.schema.topic.AvroHistoryEncoder;
+import io.annals.schema.topic.HistoryEncoder;
+import io.annals.schema.topic.HistorySubjects;
+import io.annals.schema.topic.JsonHistoryEncoder;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Serdes;
@@ -28,14 +41,29 @@ final class HistoryTopology {
 
     private final Config config;
     private final HistoryConfig history;
+    private final @Nullable Registry registry;
+    private final @Nullable HistorySubjects subjects;
+    private final Outage registryOutage;
+    private final Shutdown shutdown;
     private final Start start;
     private final Messages messages;
     private final ColumnCheck columns;
     private final CompletableFuture<Boolean> failure = new CompletableFuture<>();
     private final AtomicLong deadLetters = new AtomicLong();
 
-    HistoryTopology(Config config, HistoryConfig history, Start start, Messages messages) {
+    /** The shutdown ends any wait for the registry. */
+    HistoryTopology(
+            Config config,
+            @Nullable Registry registry,
+            HistoryConfig history,
+            Start start,
+            Messages messages,
+            Shutdown shutdown) {
         this.config = config;
+        this.registry = registry;
+        this.shutdown = shutdown;
+        subjects = history.writesAvro() ? new HistorySubjects(requireNonNull(registry), history.outputTopic()) : null;
+        registryOutage = new Outage("the schema registry", messages);
         this.history = history;
         this.start = start;
         this.messages = messages;
@@ -98,6 +126,36 @@ final class HistoryTopology {
         return columns;
     }
 
+    Formats newFormats() {
+        return new Formats(
+                registry, new Converters(history.converter(), history.topic()), history.stopsOnUnknownSchema());
+    }
+
+    HistoryEncoder newEncoder() {
+        return subjects == null ? new JsonHistoryEncoder() : new AvroHistoryEncoder(subjects);
+    }
+
+    /** Waits in place while the registry is down. If the transaction times out meanwhile, Streams starts the task again. */
+    <T> T patiently(Supplier<T> work) {
+        for (boolean waited = false; ; waited = true) {
+            try {
+                T result = work.get();
+                if (waited) {
+                    registryOutage.over();
+                }
+                return result;
+            } catch (RegistryFailure refusal) {
+                if (!refusal.is(RegistryFailure.Cause.DOWN)) {
+                    throw refusal;
+                }
+                registryOutage.pause(refusal.message(), shutdown);
+                if (shutdown.isRequested()) {
+                    throw new CancellationException();
+                }
+            }
+        }
+    }
+
     /** Tells of the first ten, then of each tenfold, so that a topic full of them does not flood the log. */
     void deadLetterSent(int partition, long offset, String reason) {
         long count = deadLetters.incrementAndGet();
@@ -108,7 +166,9 @@ final class HistoryTopology {
     }
 
     void fail(Throwable cause) {
-        failure.completeExceptionally(cause);
+        if (ExceptionUtils.indexOfType(cause, CancellationException.class) < 0) {
+            failure.completeExceptionally(cause);
+        }
     }
 
     void throwIfFailed() {
@@ -126,6 +186,13 @@ final class HistoryTopology {
         @Override
         public void process(Record<byte[], byte[]> record) {
             requireNonNull(task).process(record);
+        }
+
+        @Override
+        public void close() {
+            if (task != null) {
+                task.close();
+            }
         }
     }
 }

@@ -1,19 +1,18 @@
 package io.annals.topology;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.annals.schema.topic.HistoryHeaders.header;
 import static java.util.Objects.requireNonNull;
 
 import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeRecord;
 import io.annals.history.Write;
 import io.annals.schema.TableFormat;
-import io.annals.schema.connect.HistoryEncoder;
-import io.annals.schema.connect.HistoryHeaders;
+import io.annals.schema.topic.HistoryEncoder;
+import io.annals.schema.topic.HistoryHeaders;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -32,17 +31,16 @@ final class Outbox {
     private final HistoryConfig history;
     private final int maxRecordBytes;
     private final TableFormat format;
-    private final HistoryEncoder encoder = new HistoryEncoder();
+    private final HistoryEncoder encoder;
+    private final Header topicId;
 
-    Outbox(ProcessorContext<Outgoing, byte[]> context, HistoryConfig history, int maxRecordBytes) {
+    Outbox(ProcessorContext<Outgoing, byte[]> context, HistoryTopology shared) {
         this.context = context;
-        this.history = history;
-        this.maxRecordBytes = maxRecordBytes;
+        history = shared.history();
+        maxRecordBytes = shared.config().maxRecordBytes();
+        encoder = shared.newEncoder();
+        topicId = header(HistoryHeaders.TOPIC_ID, shared.start().output().id());
         format = new TableFormat(history.validToCurrent(), history.extraColumns());
-    }
-
-    private static Header header(String name, String value) {
-        return new RecordHeader(name, value.getBytes(UTF_8));
     }
 
     /** The records of one change. */
@@ -51,11 +49,12 @@ final class Outbox {
         for (Write write : writes) {
             Header[] headers = {
                 FORMAT,
+                topicId,
                 header(HistoryHeaders.ACTION, HistoryHeaders.spell(write.action())),
                 records.size() == writes.size() - 1 ? ENDS : GOES_ON
             };
             records.add(record(
-                    HistoryEncoder.key(write.version().id()),
+                    encoder.key(write.version().id()),
                     encoder.value(format.row(write.version())),
                     new RecordHeaders(headers)));
         }

@@ -12,9 +12,9 @@ import io.annals.schema.BadRecord;
 import io.annals.schema.PgText;
 import io.annals.schema.Row;
 import io.annals.schema.TableRow;
-import io.annals.schema.connect.HistoryDecoder;
-import io.annals.schema.connect.HistoryEncoder;
 import io.annals.schema.connect.JsonSlice;
+import io.annals.schema.topic.HistoryDecoder;
+import io.annals.schema.topic.JsonHistoryEncoder;
 import io.annals.state.KeyStateCodec;
 import io.annals.state.Layouts;
 import java.io.ByteArrayInputStream;
@@ -24,6 +24,7 @@ import java.io.Writer;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Map;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 
 /**
  * For Jazzer. Any bytes, read as a file of records, must give rows, bad records or a message, and whatever they give
@@ -71,8 +72,8 @@ public final class DecoderFuzzTarget {
 
     private static void survivesTheTopic(TableRow version) {
         try {
-            Row back = new HistoryDecoder()
-                    .row(new HistoryEncoder().value(version))
+            Row back = new HistoryDecoder(null)
+                    .row(new JsonHistoryEncoder().value(version), new RecordHeaders())
                     .row();
             assertThat(back.layout()).isEqualTo(version.row().layout());
             for (int i = 0; i < back.size(); i++) {

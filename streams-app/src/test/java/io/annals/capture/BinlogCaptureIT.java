@@ -1,19 +1,16 @@
 package io.annals.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.abort;
 
 import io.annals.postgres.Sql;
+import io.annals.testing.BinlogServer;
 import io.annals.testing.Deployment;
 import io.annals.testing.Deployment.Running;
+import io.annals.testing.Tools;
 import io.annals.testing.Workload;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,30 +22,16 @@ class BinlogCaptureIT {
     @TempDir
     Path folder;
 
-    private static Path find(String program) {
-        Optional<Path> found = Stream.concat(
-                        Pattern.compile(":").splitAsStream(System.getenv("PATH")), Stream.of("/usr/sbin"))
-                .map(place -> Path.of(place, program))
-                .filter(file -> Files.isExecutable(file) && !Files.isSymbolicLink(file))
-                .findFirst();
-        return found.orElseGet(() -> {
-            System.err.println("Skipping the live test of " + program + ": it is not on the PATH.");
-            return abort(program + " is not on the PATH");
-        });
-    }
-
     private static void configure(Deployment app, BinlogServer server, String connector, String histories)
             throws IOException {
-        app.configure(
-                "capture: {connector.class: io.debezium.connector.%s, topic.prefix: $, database.hostname: 127.0.0.1, database.port: %d, database.user: annals, database.password: %s}\nhistories: [%s]"
-                        .formatted(connector, server.port(), BinlogServer.PASSWORD, histories));
+        app.configure(server.captureBlock(connector, "$") + "histories: [" + histories + "]");
     }
 
     @ParameterizedTest
     @CsvSource({"mariadb, mariadbd, mariadb.MariaDbConnector", "mysql, mysqld, mysql.MySqlConnector"})
     void everyChangeArrivesOnceThroughRestartsDdlAndATruncate(String scheme, String program, String connector)
             throws Exception {
-        try (BinlogServer server = new BinlogServer(scheme, find(program), folder);
+        try (BinlogServer server = new BinlogServer(scheme, Tools.find(program), folder);
                 Connection source = server.connect();
                 Deployment app = new Deployment(folder)) {
             Sql.execute(source, """

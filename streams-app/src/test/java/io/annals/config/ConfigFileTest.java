@@ -61,10 +61,19 @@ class ConfigFileTest {
             defaults: {order_by: valid_time}                      | not supported
             defaults: {bitemporal: true}                          | not supported
             defaults: {late_window: 1d}                           | not supported
-            defaults: {output_format: avro}                       | not supported
+            defaults: {output_format: avro}                       | needs a schema_registry
             defaults: {change_feed: {time_col: a}}                | not supported
             defaults: {snapshot_meta_column_names: {a: b}}        | not supported
-            http: {port: 8080}                                    | not supported
+            http: {port: 80800}                                   | a number up to 65535
+            schema_registry: {user: a, password: b}               | url must be like
+            schema_registry: {url: 'http://a:b@r'}                | in keys of their own
+            schema_registry: {url: 'http://r/apis/registry/v2'}   | /apis/ccompat/v7
+            schema_registry: {url: 'http://r', user: a}           | both user and password
+            schema_registry: {url: 'http://r', tokne: a}          | Did you mean token?
+            schema_registry: {url: 'http://r', bearer.auth.token: a} | Write user and password, or token
+            defaults: {converter: {value.converter.url: a}}       | needs value.converter
+            defaults: {converter: {value.converter: a, url: b}}   | unknown key url
+            kafka: {bootstrap.servers: a, sasl.jaas.config: a b}  | sasl.jaas.config is malformed
             schema_registry: {url: x}                             | not supported
             defaults: {strategy: timestamp}                       | needs updated_at
             defaults: {check_cols: []}                            | check_cols is empty

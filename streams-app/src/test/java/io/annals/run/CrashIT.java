@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.annals.embedded.LocalPostgres;
 import io.annals.postgres.Sql;
+import io.annals.testing.Database;
 import io.annals.testing.Deployment;
 import io.annals.testing.Program;
 import io.annals.testing.Ran;
@@ -90,8 +91,9 @@ class CrashIT {
         postgres = LocalPostgres.start();
         Ran.write(
                 folder.resolve("annals.yml"),
-                Deployment.postgresBlock(postgres, "postgres")
-                        + Deployment.captureBlock(postgres, "postgres", "topic.creation.default.partitions: 3")
+                Deployment.postgresBlock(Database.of(postgres), "postgres")
+                        + Deployment.captureBlock(
+                                Database.of(postgres), "postgres", "topic.creation.default.partitions: 3")
                         + "histories: [{name: accounts, topic: postgres.public.accounts}]");
         try (Connection sql = postgres.connect("postgres")) {
             Sql.execute(sql, SOURCE);

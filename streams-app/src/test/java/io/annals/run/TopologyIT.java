@@ -15,7 +15,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.annals.postgres.Sql;
 import io.annals.schema.RawJson;
 import io.annals.schema.Row;
-import io.annals.schema.connect.HistoryDecoder;
+import io.annals.schema.topic.HistoryDecoder;
 import io.annals.testing.Cases;
 import io.annals.testing.Deployment;
 import io.annals.testing.Deployment.Running;
@@ -35,10 +35,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -66,16 +66,9 @@ class TopologyIT {
         StringBuilder histories = new StringBuilder("histories:\n");
         for (Path folder : Cases.all()) {
             String name = folder.getFileName().toString();
-            String yaml = Files.readString(folder.resolve("annals.yml"));
-            histories.append(yaml.substring(yaml.indexOf("- name"))
-                    .replace("name: t\n", "name: " + name + "\n")
-                    .replaceFirst("topic: .*", "topic: " + app.topic(name)));
+            histories.append(Cases.history(folder, name, app.topic(name)));
             app.createTopic(name, 1);
-            String topic = yaml.replaceFirst("(?s).*topic: (\\S*).*", "$1");
-            Files.readAllLines(folder.resolve("events.jsonl")).stream()
-                    .map(Ran::parse)
-                    .filter(record -> record.get("topic").asText().equals(topic))
-                    .forEach(record -> send(app.topic(name), record));
+            Cases.records(folder, app.topic(name)).forEach(app::send);
         }
         app.flush();
         app.configure(histories.toString());
@@ -85,8 +78,9 @@ class TopologyIT {
             String name = folder.getFileName().toString();
             Map<String, JsonNode> versions = new HashMap<>();
             app.records("history." + name)
-                    .forEach(record ->
-                            versions.put(HistoryDecoder.versionId(record.key()), asBuildPrintsIt(record.value())));
+                    .forEach(record -> versions.put(
+                            new HistoryDecoder(null).versionId(record.key(), record.headers()),
+                            asBuildPrintsIt(record.value())));
             List<JsonNode> built = Cases.build(folder).rows();
             built.forEach(row -> ((ObjectNode) row).remove(List.of("kafka_partition", "kafka_offset")));
 
@@ -129,23 +123,8 @@ class TopologyIT {
                         "0000"));
     }
 
-    private void send(String topic, JsonNode record) {
-        Function<JsonNode, byte[]> content =
-                node -> node.isNull() ? null : bytes(node.isTextual() ? node.asText() : node.toString());
-        ProducerRecord<byte[], byte[]> sent = new ProducerRecord<>(
-                topic,
-                null,
-                record.has("ts") ? record.get("ts").asLong() : null,
-                content.apply(record.get("key")),
-                content.apply(record.get("value")));
-        record.path("headers")
-                .properties()
-                .forEach(header -> sent.headers().add(header.getKey(), content.apply(header.getValue())));
-        app.send(sent);
-    }
-
     private static JsonNode asBuildPrintsIt(byte[] value) {
-        Row row = new HistoryDecoder().row(value).row();
+        Row row = new HistoryDecoder(null).row(value, new RecordHeaders()).row();
         Map<String, Object> fields = new HashMap<>();
         row.layout().names().stream()
                 .filter(name -> !name.startsWith("kafka_"))

@@ -8,7 +8,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Streams with their right results: recordings of real connectors, and small made-up ones. */
 public final class Cases {
@@ -25,6 +27,39 @@ public final class Cases {
 
     public static Ran build(Path folder) {
         return Ran.annals("build", folder.resolve("events.jsonl"), "-c", folder.resolve("annals.yml"), "-o", "jsonl");
+    }
+
+    /** The case's entry under histories, with another name and topic. */
+    public static String history(Path folder, String name, String topic) throws IOException {
+        String yaml = Files.readString(folder.resolve("annals.yml"));
+        return yaml.substring(yaml.indexOf("- name"))
+                .replace("name: t\n", "name: " + name + "\n")
+                .replaceFirst("topic: .*", "topic: " + topic);
+    }
+
+    /** The records that the case's history reads, for another topic. */
+    public static List<ProducerRecord<byte[], byte[]>> records(Path folder, String topic) throws IOException {
+        String own = Files.readString(folder.resolve("annals.yml")).replaceFirst("(?s).*topic: (\\S*).*", "$1");
+        return Files.readAllLines(folder.resolve("events.jsonl")).stream()
+                .map(Ran::parse)
+                .filter(record -> record.get("topic").asText().equals(own))
+                .map(record -> record(topic, record))
+                .toList();
+    }
+
+    private static ProducerRecord<byte[], byte[]> record(String topic, JsonNode record) {
+        Function<JsonNode, byte[]> content =
+                node -> node.isNull() ? null : Deployment.bytes(node.isTextual() ? node.asText() : node.toString());
+        ProducerRecord<byte[], byte[]> sent = new ProducerRecord<>(
+                topic,
+                null,
+                record.has("ts") ? record.get("ts").asLong() : null,
+                content.apply(record.get("key")),
+                content.apply(record.get("value")));
+        record.path("headers")
+                .properties()
+                .forEach(header -> sent.headers().add(header.getKey(), content.apply(header.getValue())));
+        return sent;
     }
 
     /** The row's values in these columns, spelt so that equal values are equal. */

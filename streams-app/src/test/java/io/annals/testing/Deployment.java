@@ -6,11 +6,11 @@ import static org.awaitility.Awaitility.await;
 
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
-import io.annals.embedded.LocalPostgres;
 import io.annals.kafka.Clients;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.TopicSpec;
 import io.annals.postgres.Sql;
+import io.annals.postgres.TableName;
 import io.annals.report.Background;
 import io.annals.report.Messages;
 import io.annals.report.Shutdown;
@@ -43,7 +43,7 @@ public final class Deployment implements AutoCloseable {
     public final Cluster cluster;
     public final Connection sql;
     private final Path folder;
-    private final LocalPostgres postgres;
+    private final Database postgres;
     private final KafkaProducer<byte[], byte[]> producer;
     private final List<Future<?>> receipts = new ArrayList<>();
     private final List<Running> jobs = new ArrayList<>();
@@ -62,12 +62,12 @@ public final class Deployment implements AutoCloseable {
     }
 
     /** The postgres block of a config. */
-    public static String postgresBlock(LocalPostgres server, String database) {
+    public static String postgresBlock(Database server, String database) {
         return "postgres: {url: '%s', user: postgres, password: %s}\n"
                 .formatted(server.url(database), server.password());
     }
 
-    public static String captureBlock(LocalPostgres server, String database, String more) {
+    public static String captureBlock(Database server, String database, String more) {
         return ("capture: {connector.class: io.debezium.connector.postgresql.PostgresConnector, topic.prefix: %s, database.hostname: %s,"
                         + " database.port: %d, database.dbname: %s, database.user: postgres, database.password: %s, %s}\n")
                 .formatted(database, server.host(), server.port(), database, server.password(), more);
@@ -144,6 +144,22 @@ public final class Deployment implements AutoCloseable {
 
     public List<String> query(String select) throws SQLException {
         return Sql.texts(sql, select);
+    }
+
+    public List<String> table(String schema, String table) throws SQLException {
+        return table(sql, schema, table);
+    }
+
+    /** A history table's columns with their types, then its rows, but for when they were loaded. */
+    public static List<String> table(Connection sql, String schema, String table) throws SQLException {
+        String name = new TableName(schema, table).sql();
+        Sql.execute(sql, "SET TimeZone = 'UTC'");
+        List<String> lines = new ArrayList<>(Sql.texts(
+                sql,
+                "SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attname) FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0",
+                name));
+        lines.addAll(Sql.texts(sql, "SELECT to_jsonb(t) - 'loaded_at' FROM " + name + " t ORDER BY version_id"));
+        return lines;
     }
 
     public void execute(String statements) throws SQLException {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -33,11 +34,31 @@ public final class Program implements AutoCloseable {
     }
 
     public static Program start(Path folder, String... arguments) throws IOException {
+        return start(folder, Map.of(), arguments);
+    }
+
+    public static Program start(Path folder, Map<String, String> environment, String... arguments) throws IOException {
+        Map<String, String> all = new HashMap<>(environment);
+        all.put("ANNALS_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + folder);
+        return new Program(Path.of(System.getProperty("annals.program")), folder, all, arguments);
+    }
+
+    public static Program java(Path folder, Map<String, String> environment, String... arguments) throws IOException {
         return new Program(
-                Path.of(System.getProperty("annals.program")),
+                Path.of(System.getProperty("java.home"), "bin", "java"),
                 folder,
-                Map.of("ANNALS_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + folder),
-                arguments);
+                environment,
+                Stream.concat(Stream.of("-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + folder), Stream.of(arguments))
+                        .toArray(String[]::new));
+    }
+
+    /** Runs another program to its end, which must be good, and returns what it printed. */
+    public static String finish(Path program, Path folder, String... arguments)
+            throws IOException, InterruptedException {
+        try (Program running = new Program(program, folder, Map.of(), arguments)) {
+            assertThat(running.exitStatus()).as(running.output()).isZero();
+            return running.output();
+        }
     }
 
     public String output() throws IOException {

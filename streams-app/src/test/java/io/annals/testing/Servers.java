@@ -14,32 +14,39 @@ import org.apache.commons.io.file.PathUtils;
 /** One PostgreSQL and one broker for all tests of a JVM, each started when it is first needed. */
 public final class Servers {
     private static final AtomicInteger DATABASES = new AtomicInteger();
-    private static LocalPostgres postgres;
-    private static EmbeddedBroker broker;
+    private static final boolean CONTAINERS = Boolean.getBoolean("annals.containers");
+    private static Database postgres;
+    private static String kafka;
 
     private Servers() {}
 
-    public static synchronized LocalPostgres postgres() throws IOException {
+    public static synchronized Database postgres() throws IOException {
         if (postgres == null) {
-            postgres = LocalPostgres.start();
-            closeAtExit(postgres);
+            postgres = CONTAINERS ? Containers.postgres() : Database.of(closeAtExit(LocalPostgres.start()));
         }
         return postgres;
     }
 
     public static synchronized String kafka() throws IOException {
-        if (broker == null) {
-            Path folder = Files.createTempDirectory("annals-broker-");
-            broker = EmbeddedBroker.start(folder);
-            closeAtExit(() -> {
-                broker.close();
-                PathUtils.deleteDirectory(folder);
-            });
+        if (kafka == null) {
+            kafka = CONTAINERS ? Containers.kafka() : embeddedKafka();
         }
+        return kafka;
+    }
+
+    /** A client that still knows a deleted topic must not bring it back. */
+    private static String embeddedKafka() throws IOException {
+        Path folder = Files.createTempDirectory("annals-broker-");
+        EmbeddedBroker broker =
+                EmbeddedBroker.start(folder, settings -> settings.put("auto.create.topics.enable", "false"));
+        closeAtExit(() -> {
+            broker.close();
+            PathUtils.deleteDirectory(folder);
+        });
         return broker.address();
     }
 
-    public static String newDatabase(LocalPostgres server) throws SQLException {
+    public static String newDatabase(Database server) throws SQLException {
         String name = "test" + DATABASES.incrementAndGet();
         try (Connection connection = server.connect("postgres")) {
             Sql.execute(connection, "CREATE DATABASE " + name);
@@ -47,7 +54,7 @@ public final class Servers {
         return name;
     }
 
-    private static void closeAtExit(AutoCloseable server) {
+    public static <T extends AutoCloseable> T closeAtExit(T server) {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             try {
                 server.close();
@@ -55,5 +62,6 @@ public final class Servers {
                 throw new IllegalStateException(failure);
             }
         }));
+        return server;
     }
 }

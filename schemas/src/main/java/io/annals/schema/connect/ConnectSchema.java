@@ -50,7 +50,7 @@ public record ConnectSchema(
         return fields.stream().filter(child -> child.field.equals(wanted)).findFirst();
     }
 
-    int number(String parameter, int absent) {
+    public int number(String parameter, int absent) {
         String text = parameters.get(parameter);
         try {
             return text == null ? absent : Integer.parseInt(text);

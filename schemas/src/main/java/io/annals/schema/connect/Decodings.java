@@ -18,8 +18,8 @@ import java.util.Map;
 
 /** The PostgreSQL type and the exact value of each Connect and Debezium type. */
 public final class Decodings {
-    static final long INFINITE_DATE = 2_146_033_979;
-    static final long NEGATIVE_INFINITE_DATE = -2_147_472_691;
+    public static final long INFINITE_DATE = 2_146_033_979;
+    public static final long NEGATIVE_INFINITE_DATE = -2_147_472_691;
     private static final long INFINITE_TIMESTAMP = 9_223_372_036_825_200_000L;
     private static final long NEGATIVE_INFINITE_TIMESTAMP = -9_223_372_036_832_400_000L;
     /** More than the digits of PostgreSQL's largest numeric need. */
@@ -70,6 +70,9 @@ public final class Decodings {
             case ".Timestamp" -> timestamp(ChronoUnit.MILLIS);
             case ".MicroTimestamp" -> timestamp(ChronoUnit.MICROS);
             case ".NanoTimestamp" -> timestamp(ChronoUnit.NANOS);
+            case "avro.timestamp-millis" -> instant(ChronoUnit.MILLIS);
+            case "avro.timestamp-micros" -> instant(ChronoUnit.MICROS);
+            case "avro.timestamp-nanos" -> instant(ChronoUnit.NANOS);
             case ".IsoTimestamp" -> Decoding.castTo(Kind.TIMESTAMP);
             case ".ZonedTimestamp" -> Decoding.castTo(Kind.TIMESTAMPTZ);
             case ".Time" -> duration(time, ChronoUnit.MILLIS);
@@ -163,6 +166,10 @@ public final class Decodings {
                     ? Instant.MIN
                     : Times.ofMicros(micros(amount, unit));
         });
+    }
+
+    private static Decoding instant(ChronoUnit unit) {
+        return timestamp(unit).thenCastTo(ColumnType.of(Kind.TIMESTAMPTZ));
     }
 
     public static Decoding duration(Kind kind, ChronoUnit unit) {

@@ -1,10 +1,8 @@
-package io.annals.capture;
+package io.annals.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.annals.testing.Program;
-import io.annals.testing.Ran;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -18,14 +16,14 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A throwaway MariaDB or MySQL server with a binary log, on loopback. */
-final class BinlogServer implements AutoCloseable {
-    static final String PASSWORD = UUID.randomUUID().toString();
+public final class BinlogServer implements AutoCloseable {
+    public static final String PASSWORD = UUID.randomUUID().toString();
 
     private final String scheme;
     private final int port;
     private final Process process;
 
-    BinlogServer(String scheme, Path program, Path folder) throws Exception {
+    public BinlogServer(String scheme, Path program, Path folder) throws Exception {
         this.scheme = scheme;
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
@@ -79,11 +77,16 @@ final class BinlogServer implements AutoCloseable {
                 .start();
     }
 
-    int port() {
+    public String captureBlock(String connector, String prefix) {
+        return "capture: {connector.class: io.debezium.connector.%s, topic.prefix: %s, database.hostname: 127.0.0.1, database.port: %d, database.user: annals, database.password: %s}\n"
+                .formatted(connector, prefix, port, PASSWORD);
+    }
+
+    public int port() {
         return port;
     }
 
-    Connection connect() throws SQLException {
+    public Connection connect() throws SQLException {
         return DriverManager.getConnection(
                 "jdbc:" + scheme + "://127.0.0.1:" + port + "/shop?allowMultiQueries=true", "annals", PASSWORD);
     }

@@ -1,4 +1,4 @@
-package io.annals.schema.connect;
+package io.annals.schema.topic;
 
 import io.annals.schema.BadRecord;
 import io.annals.schema.Casts;
@@ -8,10 +8,10 @@ import io.annals.schema.Layout;
 import io.annals.schema.MetaColumn;
 import io.annals.schema.TableLayout;
 import io.annals.schema.Times;
+import io.annals.schema.connect.ConnectSchema;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -35,8 +35,8 @@ final class HistorySchema {
 
     private HistorySchema() {}
 
-    /** @param spelled the numeric columns that are strings in this record, because they hold NaN or an infinity */
-    static Map<String, Object> describe(TableLayout table, BitSet spelled) {
+    static Map<String, Object> describe(Variant variant) {
+        TableLayout table = variant.table();
         Map<String, String> roles = new HashMap<>();
         table.meta().forEach((meta, name) -> roles.put(name, meta.role()));
         List<Object> fields = new ArrayList<>();
@@ -52,7 +52,7 @@ final class HistorySchema {
             if (table.validToCurrent() != null && column.name().equals(table.name(MetaColumn.VALID_TO))) {
                 parameters.put(VALID_TO_CURRENT, Times.iso(table.validToCurrent()));
             }
-            Map<String, Object> field = type(column.type(), spelled.get(fields.size()), parameters);
+            Map<String, Object> field = type(column.type(), variant.spelled().get(fields.size()), parameters);
             field.put("field", column.name());
             fields.add(field);
         }
@@ -126,9 +126,8 @@ final class HistorySchema {
         Instant validToCurrent = null;
         for (ConnectSchema field : struct.fields()) {
             String name = parameter(field, NAME);
-            String role = parameter(field, ROLE);
-            columns.add(
-                    new Column(name, ColumnType.parse(parameter(field, TYPE)).orElseThrow(HistorySchema::foreign)));
+            String role = role(field);
+            columns.add(new Column(name, columnType(field)));
             if (role.equals("key")) {
                 key.put(field.number(KEY_PART, 0), name);
             }
@@ -143,6 +142,19 @@ final class HistorySchema {
             throw foreign();
         }
         return new TableLayout(new Layout(columns, List.copyOf(key.values())), meta, validToCurrent);
+    }
+
+    /** Empty for a field that Annals did not write. */
+    static Optional<String> columnName(ConnectSchema field) {
+        return Optional.ofNullable(field.parameters().get(NAME));
+    }
+
+    static ColumnType columnType(ConnectSchema field) {
+        return ColumnType.parse(parameter(field, TYPE)).orElseThrow(HistorySchema::foreign);
+    }
+
+    static String role(ConnectSchema field) {
+        return parameter(field, ROLE);
     }
 
     private static String parameter(ConnectSchema field, String name) {

@@ -1,4 +1,4 @@
-package io.annals.schema.connect;
+package io.annals.schema.topic;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,11 +19,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.junit.jupiter.api.Test;
 
-class HistoryEncoderTest {
+class JsonHistoryEncoderTest {
     private static final Instant NOON = Instant.parse("2026-03-01T12:00:00.000001Z");
 
     private static TableRow version(Object price) {
@@ -56,9 +57,9 @@ class HistoryEncoderTest {
 
     @Test
     void connectsOwnConverterReadsKeysAndValues() {
-        Struct value = asConnectReadsIt(new HistoryEncoder().value(version(new BigDecimal("-12.50"))));
+        Struct value = asConnectReadsIt(new JsonHistoryEncoder().value(version(new BigDecimal("-12.50"))));
 
-        assertThat(asConnectReadsIt(HistoryEncoder.key("abc")).get("version_id"))
+        assertThat(asConnectReadsIt(new JsonHistoryEncoder().key("abc")).get("version_id"))
                 .isEqualTo("abc");
         assertThat(value.get("id")).isEqualTo(7);
         assertThat(value.get("price")).isEqualTo(new BigDecimal("-12.50"));
@@ -74,10 +75,13 @@ class HistoryEncoderTest {
     @Test
     void aNumericThatIsNotANumberTravelsAsText() {
         TableRow version = version(Double.NaN);
-        byte[] record = new HistoryEncoder().value(version);
+        byte[] record = new JsonHistoryEncoder().value(version);
 
         assertThat(asConnectReadsIt(record).get("price")).isEqualTo("NaN");
-        assertThat(new HistoryDecoder().row(record).row().isIdenticalTo(version.row()))
+        assertThat(new HistoryDecoder(null)
+                        .row(record, new RecordHeaders())
+                        .row()
+                        .isIdenticalTo(version.row()))
                 .isTrue();
     }
 }

@@ -1,4 +1,4 @@
-package io.annals.schema.connect;
+package io.annals.schema.topic;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,59 +6,46 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
-import io.annals.schema.Kind;
-import io.annals.schema.Layout;
 import io.annals.schema.PgText;
 import io.annals.schema.RawJson;
 import io.annals.schema.Row;
-import io.annals.schema.TableLayout;
 import io.annals.schema.TableRow;
-import io.annals.schema.Times;
 import io.annals.schema.Values;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.time.ZoneOffset;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the history topic's keys and values, as Connect's JsonConverter reads them. For one thread. */
-public final class HistoryEncoder {
+/** Writes JSON with schemas, as Connect's JsonConverter reads it. */
+public final class JsonHistoryEncoder implements HistoryEncoder {
     private static final String KEY_START = "{\"schema\":{\"type\":\"struct\",\"name\":\"annals.VersionKey\","
             + "\"fields\":[{\"type\":\"string\",\"optional\":false,\"field\":\"version_id\"}],\"optional\":false},"
             + "\"payload\":{\"version_id\":\"";
 
-    private record Variant(Layout layout, BitSet spelled) {}
-
     private final Map<Variant, byte[]> starts = new HashMap<>();
     private final ByteArrayBuilder buffer = new ByteArrayBuilder(8192);
 
-    public static byte[] key(String versionId) {
+    @Override
+    public byte[] key(String versionId) {
         return (KEY_START + versionId + "\"}}").getBytes(UTF_8);
     }
 
+    @Override
     public byte[] value(TableRow version) {
         Row row = version.row();
         List<Column> columns = row.layout().columns();
-        BitSet spelled = new BitSet(0);
-        for (int i = 0; i < columns.size(); i++) {
-            spelled.set(i, columns.get(i).type().kind() == Kind.NUMERIC && !isFinite(row.value(i)));
-        }
+        Variant variant = Variant.of(version);
         buffer.reset();
-        buffer.write(
-                starts.computeIfAbsent(new Variant(row.layout(), spelled), variant -> start(version.table(), spelled)));
+        buffer.write(starts.computeIfAbsent(variant, JsonHistoryEncoder::start));
         try (JsonGenerator json =
                 RawJson.FACTORY.createGenerator(buffer).disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET)) {
             json.writeStartObject();
             for (int i = 0; i < columns.size(); i++) {
                 json.writeFieldName(columns.get(i).name());
-                write(json, columns.get(i).type(), spelled.get(i), row.value(i));
+                write(json, columns.get(i).type(), variant.spelled().get(i), row.value(i));
             }
             json.writeEndObject();
         } catch (IOException impossible) {
@@ -68,15 +55,8 @@ public final class HistoryEncoder {
         return buffer.toByteArray();
     }
 
-    private static byte[] start(TableLayout table, BitSet spelled) {
-        return ("{\"schema\":" + RawJson.text(HistorySchema.describe(table, spelled)) + ",\"payload\":")
-                .getBytes(UTF_8);
-    }
-
-    private static boolean isFinite(@Nullable Object numeric) {
-        return numeric instanceof List<?> elements
-                ? elements.stream().allMatch(HistoryEncoder::isFinite)
-                : !(numeric instanceof Double);
+    private static byte[] start(Variant variant) {
+        return ("{\"schema\":" + RawJson.text(HistorySchema.describe(variant)) + ",\"payload\":").getBytes(UTF_8);
     }
 
     private static void write(JsonGenerator json, ColumnType type, boolean spelled, @Nullable Object value)
@@ -93,20 +73,8 @@ public final class HistoryEncoder {
             json.writeString(PgText.of(value));
         } else if (value instanceof BigDecimal decimal) {
             writeDecimal(json, type, decimal);
-        } else if (value instanceof LocalDate date) {
-            int infinity = Times.infinity(date);
-            json.writeNumber(
-                    infinity == 0
-                            ? date.toEpochDay()
-                            : infinity > 0 ? Decodings.INFINITE_DATE : Decodings.NEGATIVE_INFINITE_DATE);
-        } else if (value instanceof LocalDateTime local) {
-            int infinity = Times.infinity(local);
-            json.writeNumber(
-                    infinity == 0
-                            ? Times.micros(local.toInstant(ZoneOffset.UTC))
-                            : infinity > 0 ? Long.MAX_VALUE : Long.MIN_VALUE);
-        } else if (value instanceof LocalTime time) {
-            json.writeNumber(Times.micros(time));
+        } else if (TimeNumbers.holds(type.kind())) {
+            json.writeNumber(TimeNumbers.of(value));
         } else {
             RawJson.write(json, value);
         }

@@ -1,0 +1,34 @@
+package io.annals.postgres;
+
+import com.zaxxer.hikari.HikariDataSource;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
+
+/** The connections that writers share. */
+public final class Pool {
+    public static final String URL_FORM =
+            "must be like jdbc:postgresql://HOST:5432/DATABASE, with the user and password in keys of their own";
+
+    private Pool() {}
+
+    public static boolean isUsable(String url) {
+        return !url.matches("[^?]*@.*") && Driver.parseURL(url, null) != null;
+    }
+
+    /** Connects only when asked, so that it can start while the database is down. */
+    public static HikariDataSource of(String url, @Nullable String user, @Nullable String password, int writers) {
+        HikariDataSource pool = new HikariDataSource();
+        // DriverManager does not find a driver that is in a Connect plugin.
+        pool.setDriverClassName(Driver.class.getName());
+        pool.setJdbcUrl(url);
+        pool.setUsername(user);
+        pool.setPassword(password);
+        pool.addDataSourceProperty("ApplicationName", "annals");
+        pool.addDataSourceProperty("tcpKeepAlive", "true");
+        pool.setMaximumPoolSize(Math.min(writers + 1, 8));
+        pool.setMinimumIdle(0);
+        pool.setInitializationFailTimeout(-1);
+        pool.setConnectionTimeout(3000);
+        return pool;
+    }
+}

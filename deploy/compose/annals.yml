@@ -1,0 +1,17 @@
+# No postgres block: the sink connector loads the tables.
+name: shop
+data_dir: ${env:ANNALS_DATA_DIR}
+kafka:
+  bootstrap.servers: ${env:KAFKA_SERVERS}
+schema_registry:
+  url: ${env:REGISTRY_URL}/apis/ccompat/v6
+http:
+  host: ${env:ANNALS_HTTP_HOST}
+  port: ${env:ANNALS_HTTP_PORT}
+histories:
+  - name: customers
+    topic: shop.public.customers
+    config:
+      exclude_cols: [last_login]
+  - name: listings
+    topic: shop.public.listings

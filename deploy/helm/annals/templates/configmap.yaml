@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "annals.metadata" . | nindent 2 }}
+data:
+  annals.yml: |
+    {{- include "annals.config" . | nindent 4 }}

@@ -1,0 +1,56 @@
+package io.annals.schema.avro;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.annals.schema.RawJson;
+import io.annals.schema.connect.ConnectSchema;
+import io.annals.schema.registry.Frame;
+import io.annals.schema.registry.Registry;
+import io.annals.schema.registry.RegistryFailure;
+import io.annals.schema.registry.SchemaId;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiFunction;
+import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads keys or values whose schemas are in a registry. For one thread.
+ *
+ * @param <S> what a schema is compiled to
+ */
+public final class AvroReader<S> {
+    /** A record's content, as {@link RawJson} would have read it from Connect's JSON. */
+    public record Payload<S>(S schema, @Nullable Object raw) {}
+
+    private record Known<S>(Schema writer, S compiled) {}
+
+    private final @Nullable Registry registry;
+    private final BiFunction<ConnectSchema, byte[], S> compile;
+    private final Map<SchemaId, Known<S>> known = new HashMap<>();
+    private final AvroValues values = new AvroValues();
+
+    /** The function is given each new schema as Connect's, parsed and as JSON. */
+    public AvroReader(@Nullable Registry registry, BiFunction<ConnectSchema, byte[], S> compile) {
+        this.registry = registry;
+        this.compile = compile;
+    }
+
+    public Payload<S> read(Frame frame) {
+        Known<S> schema = known.computeIfAbsent(frame.id(), this::load);
+        return new Payload<>(schema.compiled, values.read(schema.writer, frame));
+    }
+
+    private Known<S> load(SchemaId id) {
+        if (registry == null) {
+            throw new RegistryFailure(
+                    RegistryFailure.Cause.UNKNOWN_SCHEMA,
+                    "it looks like Avro or Protobuf, and no schema registry is set");
+        }
+        Schema writer = registry.schema(id);
+        Map<String, Object> connect = AvroSchemas.toConnect(writer);
+        return new Known<>(
+                writer,
+                compile.apply(ConnectSchema.of(connect), RawJson.text(connect).getBytes(UTF_8)));
+    }
+}

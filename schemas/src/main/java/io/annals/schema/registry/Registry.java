@@ -1,0 +1,189 @@
+package io.annals.schema.registry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.annals.schema.registry.RegistryFailure.Cause;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.NameValidator;
+import org.apache.avro.Schema;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+
+/** Avro schemas in a registry. Every call may throw {@link RegistryFailure}. For many threads. */
+public final class Registry {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    /** One version of a subject. */
+    public record Registered(int id, Schema schema) {}
+
+    private final RegistryHttp http;
+    private final @Nullable String apicurioIds;
+    private final Map<SchemaId, Schema> schemas = new ConcurrentHashMap<>();
+
+    /** Takes {@link RegistrySettings} that have no mistakes. It connects only when asked. */
+    public Registry(Map<String, String> settings) {
+        http = new RegistryHttp(settings);
+        apicurioIds = settings.get(RegistrySettings.APICURIO_IDS);
+    }
+
+    public Schema schema(SchemaId id) {
+        Schema known = schemas.get(id);
+        if (known == null) {
+            known = fetch(id);
+            schemas.put(id, known);
+        }
+        return known;
+    }
+
+    private Schema fetch(SchemaId id) {
+        String name = "the schema " + id;
+        Schema.Parser parser = new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
+        String apicurio = switch (id.scheme()) {
+            case GUID -> null;
+            case FOUR_BYTES -> apicurioIds;
+            case EIGHT_BYTES -> requireNonNullElse(apicurioIds, "global");
+            case APICURIO_GLOBAL -> "global";
+            case APICURIO_CONTENT -> "content";
+        };
+        if (apicurio != null) {
+            return fromApicurio("/ids/" + apicurio + "Ids/" + id, name, parser, new HashSet<>());
+        }
+        return fromConfluent(
+                (id.scheme() == SchemaId.Scheme.GUID ? "/schemas/guids/" : "/schemas/ids/") + id,
+                name,
+                parser,
+                new HashSet<>());
+    }
+
+    /** The parser learns each reference before the schema that uses it. */
+    private Schema fromConfluent(String path, String name, Schema.Parser parser, Set<String> seen) {
+        JsonNode answer = json(http.get(url -> url + path).orElseThrow(() -> unknown(name)));
+        String type = answer.path("schemaType").asText("AVRO");
+        if (!type.equals("AVRO")) {
+            throw notAvro(name, "its type is " + type);
+        }
+        for (JsonNode reference : answer.path("references")) {
+            if (seen.add(reference.path("name").asText())) {
+                fromConfluent(
+                        versions(reference.path("subject").asText()) + "/"
+                                + reference.path("version").asInt(),
+                        referenced(reference, name),
+                        parser,
+                        seen);
+            }
+        }
+        return parse(parser, answer.path("schema").asText(), name);
+    }
+
+    /** Apicurio's own ids are only in its own API, which stands beside the Confluent one. */
+    private Schema fromApicurio(String path, String name, Schema.Parser parser, Set<String> seen) {
+        UnaryOperator<String> route = url -> {
+            if (!url.matches(".*/ccompat/v\\d+")) {
+                throw new RegistryFailure(
+                        Cause.UNKNOWN_SCHEMA,
+                        "it names " + name + " as Apicurio does, but the url of " + http.name()
+                                + " does not end in /apis/ccompat/v7 or v6");
+            }
+            return url.replaceFirst("/ccompat/v\\d+$", "/registry/v2") + path;
+        };
+        String text = http.get(route).orElseThrow(() -> unknown(name));
+        for (JsonNode reference :
+                json(http.get(url -> route.apply(url) + "/references").orElse("[]"))) {
+            if (seen.add(reference.path("name").asText())) {
+                fromApicurio(
+                        "/groups/" + segment(reference.path("groupId").asText("default"))
+                                + "/artifacts/"
+                                + segment(reference.path("artifactId").asText())
+                                + "/versions/"
+                                + segment(reference.path("version").asText()),
+                        referenced(reference, name),
+                        parser,
+                        seen);
+            }
+        }
+        return parse(parser, text, name);
+    }
+
+    private static String referenced(JsonNode reference, String from) {
+        return reference.path("name").asText() + ", which " + from + " refers to";
+    }
+
+    /** Oldest first; none for a new subject. */
+    public List<Registered> subject(String subject) {
+        List<Registered> versions = new ArrayList<>();
+        for (JsonNode version : json(http.get(url -> url + versions(subject)).orElse("[]"))) {
+            http.get(url -> url + versions(subject) + "/" + version.asInt())
+                    .map(answer -> json(answer).path("id").asInt())
+                    .ifPresent(id -> versions.add(new Registered(id, schema(SchemaId.of(id)))));
+        }
+        return versions;
+    }
+
+    /** Adds a version to the subject, and returns its id. */
+    public int register(String subject, Schema schema) {
+        String request =
+                JSON.createObjectNode().put("schema", schema.toString()).toString();
+        int id = json(http.post(url -> url + versions(subject), request).orElse("{}"))
+                .path("id")
+                .asInt();
+        // A registry that takes another schema for the same would have every reader misread our records.
+        if (id == 0 || !schema(SchemaId.of(id)).equals(schema)) {
+            throw new RegistryFailure(
+                    Cause.REFUSED,
+                    http.name() + " gave a new schema of " + subject + " the id " + id
+                            + ", which is another schema's. Turn off its normalizing of schemas, and its legacy id mode");
+        }
+        return id;
+    }
+
+    private static String versions(String subject) {
+        return "/subjects/" + segment(subject) + "/versions";
+    }
+
+    private static String segment(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+    }
+
+    private JsonNode json(String answer) {
+        try {
+            return JSON.readTree(answer);
+        } catch (JsonProcessingException malformed) {
+            throw new RegistryFailure(Cause.REFUSED, http.name() + " does not answer in JSON. Check its url");
+        }
+    }
+
+    private Schema parse(Schema.Parser parser, String text, String name) {
+        try {
+            return parser.parse(text);
+        } catch (AvroRuntimeException | NullPointerException malformed) {
+            // Avro throws the second for a name that nothing defines.
+            throw notAvro(
+                    name, ExceptionUtils.getRootCause(malformed).getClass().getSimpleName());
+        }
+    }
+
+    private RegistryFailure unknown(String name) {
+        return new RegistryFailure(
+                Cause.UNKNOWN_SCHEMA,
+                http.name() + " does not have " + name + ". Check that it is the registry that the writer uses");
+    }
+
+    private RegistryFailure notAvro(String name, String why) {
+        return new RegistryFailure(
+                Cause.UNKNOWN_SCHEMA,
+                name + " in " + http.name() + " is not Avro (" + why
+                        + "). Name a Connect converter for it under converter");
+    }
+}

@@ -1,0 +1,32 @@
+package io.annals.schema.registry;
+
+import static java.util.Objects.requireNonNull;
+
+/** A schema could not be had or stored. That says nothing against the record. The message holds no secret. */
+public final class RegistryFailure extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    public enum Cause {
+        /** Waiting may be all that it needs. */
+        DOWN,
+        /** A person must act. */
+        REFUSED,
+        /** Either the registry is the wrong one, or the record only looks as if it named a schema. */
+        UNKNOWN_SCHEMA
+    }
+
+    private final Cause why;
+
+    public RegistryFailure(Cause why, String message) {
+        super(message);
+        this.why = why;
+    }
+
+    public boolean is(Cause cause) {
+        return why == cause;
+    }
+
+    public String message() {
+        return requireNonNull(getMessage());
+    }
+}

@@ -1,0 +1,94 @@
+package io.annals.schema.topic;
+
+import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import io.annals.schema.Column;
+import io.annals.schema.ColumnType;
+import io.annals.schema.PgText;
+import io.annals.schema.TableRow;
+import io.annals.schema.Times;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.util.List;
+import org.apache.avro.io.BinaryEncoder;
+import org.apache.avro.io.EncoderFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Writes Avro in Confluent's wire format, under the schemas of {@link AvroHistorySchema}. */
+public final class AvroHistoryEncoder implements HistoryEncoder {
+    private final HistorySubjects subjects;
+    private final ByteArrayBuilder buffer = new ByteArrayBuilder(1024);
+    private final BinaryEncoder out = EncoderFactory.get().directBinaryEncoder(buffer, null);
+
+    public AvroHistoryEncoder(HistorySubjects subjects) {
+        this.subjects = subjects;
+    }
+
+    @Override
+    public byte[] key(String versionId) {
+        buffer.reset();
+        buffer.write(subjects.keyPrefix());
+        try {
+            out.writeString(versionId);
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+        return buffer.toByteArray();
+    }
+
+    @Override
+    public byte[] value(TableRow version) {
+        Variant variant = Variant.of(version);
+        List<Column> columns = version.row().layout().columns();
+        buffer.reset();
+        buffer.write(subjects.valuePrefix(variant));
+        try {
+            for (int i = 0; i < columns.size(); i++) {
+                write(
+                        columns.get(i).type(),
+                        variant.spelled().get(i),
+                        version.row().value(i));
+            }
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+        return buffer.toByteArray();
+    }
+
+    private void write(ColumnType type, boolean spelled, @Nullable Object value) throws IOException {
+        out.writeIndex(value == null ? 0 : 1);
+        if (value instanceof List<?> elements) {
+            out.writeArrayStart();
+            out.setItemCount(elements.size());
+            for (Object element : elements) {
+                out.startItem();
+                write(type.element(), spelled, element);
+            }
+            out.writeArrayEnd();
+        } else if (value != null && spelled) {
+            out.writeString(PgText.of(value));
+        } else if (value != null) {
+            writeScalar(type, value);
+        }
+    }
+
+    /** Avro writes an int as it does a long. */
+    private void writeScalar(ColumnType type, Object value) throws IOException {
+        switch (type.kind()) {
+            case BOOLEAN -> out.writeBoolean((Boolean) value);
+            case SMALLINT, INTEGER, BIGINT -> out.writeLong((Long) value);
+            case REAL -> out.writeFloat((Float) value);
+            case DOUBLE -> out.writeDouble((Double) value);
+            case BYTEA -> out.writeBytes((byte[]) value);
+            case DATE, TIMESTAMP, TIME -> out.writeLong(TimeNumbers.of(value));
+            case NUMERIC -> {
+                BigDecimal decimal = (BigDecimal) value;
+                if (type.precision() == 0) {
+                    out.writeInt(decimal.scale());
+                }
+                out.writeBytes(decimal.unscaledValue().toByteArray());
+            }
+            default -> out.writeString(value instanceof String text ? text : Times.iso(value));
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package io.annals.schema.topic;
+
+import io.annals.schema.Kind;
+import io.annals.schema.Times;
+import io.annals.schema.connect.Decodings;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+
+/** Dates, and times without a zone, as the numbers that Debezium makes of them. */
+final class TimeNumbers {
+    private TimeNumbers() {}
+
+    static boolean holds(Kind kind) {
+        return kind == Kind.DATE || kind == Kind.TIMESTAMP || kind == Kind.TIME;
+    }
+
+    static long of(Object value) {
+        if (value instanceof LocalDate date) {
+            int infinity = Times.infinity(date);
+            return infinity == 0
+                    ? date.toEpochDay()
+                    : infinity > 0 ? Decodings.INFINITE_DATE : Decodings.NEGATIVE_INFINITE_DATE;
+        }
+        if (value instanceof LocalDateTime local) {
+            int infinity = Times.infinity(local);
+            return infinity == 0
+                    ? Times.micros(local.toInstant(ZoneOffset.UTC))
+                    : infinity > 0 ? Long.MAX_VALUE : Long.MIN_VALUE;
+        }
+        return Times.micros((LocalTime) value);
+    }
+}

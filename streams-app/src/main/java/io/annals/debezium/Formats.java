@@ -1,0 +1,15 @@
+package io.annals.debezium;
+
+import io.annals.converter.Converters;
+import io.annals.schema.registry.Registry;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What reading a history's records needs beyond JSON.
+ *
+ * @param stopsOnUnknownSchema whether a record whose schema cannot be had is a failure, or only a bad record
+ */
+public record Formats(@Nullable Registry registry, Converters converters, boolean stopsOnUnknownSchema) {
+    /** Files hold JSON, whatever the topic does. */
+    public static final Formats FILES = new Formats(null, Converters.NONE, false);
+}

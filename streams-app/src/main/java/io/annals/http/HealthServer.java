@@ -1,0 +1,73 @@
+package io.annals.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import io.annals.config.Config;
+import io.annals.report.Problem;
+import io.annals.schema.RawJson;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+
+/** Answers probes. A process is live as long as it runs, since a restart mends neither an outage nor a stop. */
+public final class HealthServer implements AutoCloseable {
+    /** The state of a history that is applying changes. */
+    public static final String RUNNING = "running";
+
+    private final HttpServer server;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final Supplier<Map<String, String>> histories;
+
+    /** The supplier gives each history's state. */
+    public HealthServer(Config.Http settings, Supplier<Map<String, String>> histories) {
+        this.histories = histories;
+        try {
+            server = HttpServer.create(new InetSocketAddress(settings.host(), settings.port()), 0);
+        } catch (IOException taken) {
+            throw Problem.stop("cannot listen on " + settings.host() + ":" + settings.port() + ": "
+                    + Problem.describe(taken) + ". Choose another host or port under http");
+        }
+        server.createContext("/", this::answer);
+        server.setExecutor(threads);
+        server.start();
+    }
+
+    public int port() {
+        return server.getAddress().getPort();
+    }
+
+    private void answer(HttpExchange exchange) throws IOException {
+        Map<String, String> states = histories.get();
+        int status = switch (exchange.getRequestURI().getPath()) {
+            case "/health/live" -> 200;
+            case "/health/ready" -> states.values().stream().allMatch(RUNNING::equals) ? 200 : 503;
+            default -> 404;
+        };
+        byte[] body = (RawJson.text(
+                                status == 404
+                                        ? Map.of("routes", List.of("/health/live", "/health/ready"))
+                                        : Map.of("histories", states))
+                        + "\n")
+                .getBytes(UTF_8);
+        boolean head = exchange.getRequestMethod().equals("HEAD");
+        try (exchange) {
+            exchange.getResponseHeaders().set("Content-Type", "application/json");
+            exchange.sendResponseHeaders(status, head ? -1 : body.length);
+            if (!head) {
+                exchange.getResponseBody().write(body);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
+        threads.shutdownNow();
+    }
+}

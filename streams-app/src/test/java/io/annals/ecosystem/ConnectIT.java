@@ -1,0 +1,327 @@
+package io.annals.ecosystem;
+
+import static io.annals.testing.Events.update;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.annals.embedded.LocalPostgres;
+import io.annals.embedded.Loopback;
+import io.annals.kafka.Topic;
+import io.annals.kafka.TopicSpec;
+import io.annals.postgres.Sql;
+import io.annals.testing.BinlogServer;
+import io.annals.testing.Cases;
+import io.annals.testing.Deployment;
+import io.annals.testing.Http;
+import io.annals.testing.Program;
+import io.annals.testing.Ran;
+import io.annals.testing.Servers;
+import io.annals.testing.Tools;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.util.ArrayList;
+import java.util.Calendar;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TimeZone;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Annals between a source and a sink in a real Connect worker, with the configs that Compose mounts. */
+@Tag("ecosystem")
+class ConnectIT {
+    private static final String JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
+
+    @TempDir
+    static Path servers;
+
+    /** The source and the warehouse. It is this test's own, since it is made to crash. */
+    @AutoClose
+    private static LocalPostgres postgres;
+
+    @AutoClose
+    private static Worker worker;
+
+    private static Map<String, String> environment;
+
+    @TempDir
+    Path folder;
+
+    @AutoClose
+    private Deployment app;
+
+    @BeforeAll
+    static void startWorker() throws Exception {
+        postgres = LocalPostgres.start();
+        execute("postgres", "CREATE DATABASE shop");
+        execute("postgres", "CREATE DATABASE warehouse");
+        execute("shop", Files.readString(Path.of("../deploy/compose/source.sql")));
+        environment = Map.of(
+                "KAFKA_SERVERS", Servers.kafka(),
+                "REGISTRY_URL", Apicurio.address(),
+                "SOURCE_HOST", postgres.host(),
+                "SOURCE_PORT", Integer.toString(postgres.port()),
+                "SOURCE_USER", LocalPostgres.USER,
+                "SOURCE_PASSWORD", postgres.password(),
+                "HISTORY_URL", postgres.url("warehouse"),
+                "HISTORY_USER", LocalPostgres.USER,
+                "HISTORY_PASSWORD", postgres.password());
+        worker = new Worker(servers, environment);
+    }
+
+    @BeforeEach
+    void deploy() throws IOException, SQLException {
+        app = new Deployment(folder);
+    }
+
+    @AfterEach
+    void deleteConnectors() throws Exception {
+        worker.deleteConnectors();
+    }
+
+    private static void execute(String database, String statements) throws SQLException {
+        try (Connection sql = postgres.connect(database)) {
+            Sql.execute(sql, statements);
+        }
+    }
+
+    private static List<String> warehouse(String schema, String table) throws SQLException {
+        try (Connection sql = postgres.connect("warehouse")) {
+            return Deployment.table(sql, schema, table);
+        }
+    }
+
+    private void awaitSameTable(String schema, String table, int rows) throws IOException {
+        worker.program.until(() -> assertThat(warehouse(schema, table))
+                .containsExactlyElementsOf(app.table("history", table))
+                .hasSize(rows + 1));
+    }
+
+    @Test
+    void theSinksTableEqualsTheWritersThroughAnAddedColumnAndAnAbortedTransaction() throws Exception {
+        app.cluster.ensure(List.of(TopicSpec.log("shop.public.customers", 3, 1 << 20, null)));
+        worker.start("postgres-source", Worker.example("postgres-source"));
+        worker.start("annals-sink", Worker.example("annals-sink"));
+        String port = Integer.toString(Loopback.freePort(0));
+        Map<String, String> variables = new HashMap<>(environment);
+        variables.putAll(
+                Map.of("ANNALS_DATA_DIR", "data", "ANNALS_HTTP_HOST", Loopback.HOST, "ANNALS_HTTP_PORT", port));
+        Ran.write(
+                folder.resolve("annals.yml"),
+                Files.readString(Path.of("../deploy/compose/annals.yml"))
+                        + Deployment.postgresBlock(Servers.postgres(), app.name));
+
+        try (Program run = Program.start(folder, variables, "run")) {
+            run.until(() -> Http.get("http://127.0.0.1:" + port + "/health/ready"));
+            awaitSameTable("history", "customers", 2);
+            abortAWithdrawalOfEveryVersion("shop.history.customers");
+            execute("shop", """
+                    INSERT INTO customers SELECT id, 'Free', id / 3.0 FROM generate_series(3, 22) id;
+                    UPDATE customers SET last_login = now();
+                    UPDATE listings SET price = 140""");
+            execute(
+                    "shop",
+                    "ALTER TABLE customers ADD country text; UPDATE customers SET country = 'NZ' WHERE id > 12; DELETE FROM customers WHERE id = 22");
+
+            awaitSameTable("history", "customers", 33);
+            awaitSameTable("history", "listings", 2);
+            assertThat(
+                            app.query(
+                                    "SELECT count(*) || ' ' || count(country) || ' ' || sum(credit) FROM history.customers_current"))
+                    .containsExactly("21 9 196.50");
+            assertThat(run.terminate()).isZero();
+            assertThat(run.output() + worker.program.output()).doesNotContain(postgres.password(), "dead letter");
+        }
+        Topic input = app.cluster.find("shop.public.customers").orElseThrow();
+        app.cluster.readAll(input, record -> assertThat(record.key()).startsWith(0));
+    }
+
+    /** A sink that read it would delete the rows. */
+    private void abortAWithdrawalOfEveryVersion(String topic) throws Exception {
+        try (KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(
+                Map.of("bootstrap.servers", Servers.kafka(), "transactional.id", app.name),
+                new ByteArraySerializer(),
+                new ByteArraySerializer())) {
+            producer.initTransactions();
+            producer.beginTransaction();
+            List<Future<?>> receipts = new ArrayList<>();
+            app.cluster.readAll(
+                    app.cluster.find(topic).orElseThrow(),
+                    record -> receipts.add(producer.send(
+                            new ProducerRecord<>(topic, record.partition(), record.key(), null, record.headers()))));
+            assertThat(receipts).hasSize(2).allSatisfy(Future::get);
+            producer.abortTransaction();
+        }
+    }
+
+    private void change(int second) {
+        IntStream.range(0, 30)
+                .forEach(id -> app.send("{'id':" + id + "}", update(second, "{'id':" + id + ",'n':" + second + "}")));
+    }
+
+    @Test
+    void manyTasksLoadJsonOnceThroughARebalanceACrashAndADroppedTable() throws Exception {
+        app.createTopic("in", 4);
+        app.configure("histories: [{name: t, topic: $.in}, {name: u, topic: $.in}]");
+        app.start();
+        change(1);
+        ObjectNode sink = Worker.example(
+                "annals-sink",
+                "topics",
+                app.topic("history.t") + "," + app.topic("history.u"),
+                "schema",
+                "many",
+                "tables",
+                app.topic("history.u") + ":other.u",
+                "tasks.max",
+                "3",
+                "schema.registry.url",
+                "",
+                // So that batches end in the middle of changes.
+                "consumer.override.max.poll.records",
+                "3",
+                "consumer.override.metadata.max.age.ms",
+                "500");
+        worker.start("many", sink);
+        awaitSameTable("many", "t", 30);
+
+        change(2);
+        worker.start("many", sink.put("tasks.max", "2"));
+        change(3);
+        awaitSameTable("many", "t", 90);
+        postgres.pause();
+        change(4);
+        worker.program.until(() -> assertThat(worker.program.output()).contains("many.t is waiting for PostgreSQL"));
+        postgres.resume();
+        awaitSameTable("many", "t", 120);
+        awaitSameTable("other", "u", 120);
+
+        execute("warehouse", "DROP TABLE many.t CASCADE");
+        awaitSameTable("many", "t", 120);
+        assertThat(worker.trace("many")).isEmpty();
+
+        worker.start(
+                "wrong", sink.put("topics", app.topic("history.t")).put("tables", app.topic("history.t") + ":other.u"));
+        change(5);
+        worker.program.until(() -> assertThat(worker.trace("wrong")).contains("other.u was loaded from another topic"));
+        awaitSameTable("other", "u", 150);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "consumer.override.isolation.level, read_committed",
+        "value.converter, ByteArrayConverter",
+        "connection.url, connection.url"
+    })
+    void theSinkRefusesToStartWithout(String property, String remedy) throws Exception {
+        var answer = Http.send(
+                "PUT",
+                worker.connector("refused") + "/config",
+                Worker.example("annals-sink").without(property).toString());
+
+        assertThat(answer.statusCode()).isEqualTo(400);
+        assertThat(answer.body()).contains(remedy);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"postgresql, avro", "postgresql, json", "mariadb, avro", "mariadb, json"})
+    void debeziumsJdbcSinkLoadsTheSameRows(String target, String format) throws Exception {
+        app.createTopic("in", 1);
+        Cases.records(Cases.FOLDER.resolve("pg-basic"), app.topic("in")).forEach(app::send);
+        app.flush();
+        app.configure(
+                Apicurio.block() + "histories: [{name: t, topic: $.in, config: {output_format: " + format + "}}]");
+        app.caughtUp();
+        ObjectNode sink =
+                Worker.example("jdbc-sink", "topics", app.topic("history.t"), "collection.name.format", app.name);
+        if (format.equals("json")) {
+            sink.put("key.converter", JSON_CONVERTER).put("value.converter", JSON_CONVERTER);
+        }
+        List<String> columns = app.query(
+                "SELECT attname FROM pg_attribute WHERE attrelid = 'history.t'::regclass AND attnum > 0 AND attname <> 'loaded_at'");
+
+        try (BinlogServer mariadb =
+                        target.equals("mariadb") ? new BinlogServer(target, Tools.find("mariadbd"), folder) : null;
+                Connection sql = mariadb == null ? postgres.connect("warehouse") : mariadb.connect()) {
+            if (mariadb != null) {
+                sink.put("connection.url", "jdbc:mariadb://127.0.0.1:" + mariadb.port() + "/shop")
+                        .put("connection.username", "annals")
+                        .put("connection.password", BinlogServer.PASSWORD);
+            }
+            worker.start(app.name, sink);
+
+            worker.program.until(() -> assertThat(rows(sql, app.name, columns))
+                    .containsExactlyInAnyOrderElementsOf(rows(app.sql, "history.t", columns))
+                    .hasSizeGreaterThan(5));
+            worker.deleteConnectors();
+        }
+    }
+
+    /** In a spelling that both databases share. */
+    private static List<List<String>> rows(Connection sql, String table, List<String> columns) throws SQLException {
+        return Sql.query(
+                sql,
+                row -> {
+                    List<String> values = new ArrayList<>();
+                    for (String column : columns) {
+                        Object value = row.getObject(column);
+                        values.add(
+                                value instanceof Timestamp
+                                        ? row.getTimestamp(column, Calendar.getInstance(TimeZone.getTimeZone("UTC")))
+                                                .toInstant()
+                                                .toString()
+                                        : String.valueOf(value));
+                    }
+                    return values;
+                },
+                "SELECT * FROM " + table);
+    }
+
+    @Test
+    void theMySqlExampleFeedsAHistory() throws Exception {
+        try (BinlogServer mysql = new BinlogServer("mysql", Tools.find("mysqld"), folder);
+                Connection source = mysql.connect()) {
+            Sql.execute(
+                    source,
+                    "CREATE TABLE customers (id int PRIMARY KEY, plan varchar(9) DEFAULT 'Free'); INSERT INTO customers VALUES (1, 'Pro')");
+            worker.start(
+                    "mysql-source",
+                    Worker.example(
+                            "mysql-source",
+                            "database.port",
+                            Integer.toString(mysql.port()),
+                            "database.hostname",
+                            Loopback.HOST,
+                            "database.user",
+                            "annals",
+                            "database.password",
+                            BinlogServer.PASSWORD));
+            app.configure("histories: [{name: t, topic: store.shop.customers}]");
+            app.start();
+            String plans = "SELECT coalesce(plan, '-') || operation FROM history.t ORDER BY valid_from, version_seq";
+            worker.program.until(() -> assertThat(app.query(plans)).containsExactly("ProR"));
+
+            Sql.execute(source, "UPDATE customers SET plan = NULL; TRUNCATE customers");
+
+            worker.program.until(() -> assertThat(app.query(plans)).containsExactly("ProR", "-U", "-T"));
+            worker.deleteConnectors();
+        }
+    }
+}
