@@ -6,12 +6,12 @@ from datetime import date, datetime, timezone
 from decimal import Decimal
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
+from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 
 
-def record(name, **fields):
+def record(name, /, **fields):
     return {"type": "record", "name": name, "fields": [{"name": key, "type": kind} for key, kind in fields.items()]}
 
 
@@ -25,13 +25,11 @@ ROW = record(
     tier={"type": "enum", "name": "Tier", "symbols": ["BASIC", "GOLD"]},
 )
 SOURCE = record("Source", ts_ms="long", lsn="long")
-ENVELOPE = record("Envelope", before=["null", ROW], after=["null", "Row"], source="Source", op="string")
+ENVELOPE = record("Envelope", before=["null", ROW], after=["null", "Row"], source=SOURCE, op="string")
 
 
 def write(servers, registry, topic):
-    registry.register_schema(f"{topic}-source", Schema(json.dumps(SOURCE), "AVRO"))
-    envelope = Schema(json.dumps(ENVELOPE), "AVRO", [SchemaReference("Source", f"{topic}-source", 1)])
-    values = AvroSerializer(registry, envelope)
+    values = AvroSerializer(registry, json.dumps(ENVELOPE))
     keys = AvroSerializer(registry, json.dumps(record("Key", id="int")))
     first = {
         "id": 1,

@@ -30,6 +30,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The Kafka side of one try at capturing: its topics, its ledger, and the engines that it runs. */
 final class CaptureSession implements AutoCloseable {
+    /** Debezium logs its settings, and by default does not take a private key for a secret. */
+    private static final String SECRETS = "custom.sanitize.pattern";
+
+    private static final String SECRET_NAMES =
+            "(?i).*(secret|password|token|jaas\\.config|user\\.info|keystore\\.key|connection\\.?string)$";
+
     private static final String HEARTBEATS = "__debezium-heartbeat";
 
     private final Config config;
@@ -116,9 +122,8 @@ final class CaptureSession implements AutoCloseable {
                 "none",
                 "topic.heartbeat.prefix",
                 HEARTBEATS,
-                // Debezium logs its settings, and by default does not take a private key for a secret.
-                "custom.sanitize.pattern",
-                "(?i).*(secret|password|token|jaas\\.config|user\\.info|keystore\\.key|connection\\.?string)$",
+                SECRETS,
+                SECRET_NAMES,
                 // A restart must go through our own checks of the source, so the engine does not retry.
                 "errors.max.retries",
                 "0"));
@@ -131,7 +136,9 @@ final class CaptureSession implements AutoCloseable {
 
     /** What Debezium's own clients need to reach the cluster. */
     Map<String, String> connection() {
-        return cluster.clients().connection();
+        Map<String, String> settings = cluster.clients().connection();
+        settings.put(SECRETS, SECRET_NAMES);
+        return settings;
     }
 
     /** Streams until shutdown, keeping the offsets that the listener passes. */

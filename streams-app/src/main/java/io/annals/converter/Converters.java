@@ -103,7 +103,9 @@ public final class Converters implements AutoCloseable {
             boolean down = OUTAGES.stream().anyMatch(outage -> ExceptionUtils.indexOfType(failure, outage) >= 0);
             throw new RegistryFailure(
                     down ? Cause.DOWN : Cause.UNKNOWN_SCHEMA,
-                    "its " + setting(part) + " failed: " + settings.withoutSecrets(Problem.describe(failure)));
+                    "its " + setting(part) + " failed"
+                            + (down ? "" : ", on the record or because its registry is down or refuses it") + ": "
+                            + settings.withoutSecrets(Problem.describe(failure)));
         }
     }
 

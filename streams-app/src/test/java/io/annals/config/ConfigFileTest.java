@@ -74,7 +74,6 @@ class ConfigFileTest {
             defaults: {converter: {value.converter.url: a}}       | needs value.converter
             defaults: {converter: {value.converter: a, url: b}}   | unknown key url
             kafka: {bootstrap.servers: a, sasl.jaas.config: a b}  | sasl.jaas.config is malformed
-            schema_registry: {url: x}                             | not supported
             defaults: {strategy: timestamp}                       | needs updated_at
             defaults: {check_cols: []}                            | check_cols is empty
             defaults: {valid_to_current: 2001-01-01}              | in the future

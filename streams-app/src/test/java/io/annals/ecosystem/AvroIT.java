@@ -3,11 +3,14 @@ package io.annals.ecosystem;
 import static io.annals.testing.Events.insert;
 import static io.annals.testing.Events.update;
 import static io.annals.testing.Events.withSchema;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.annals.embedded.Loopback;
+import io.annals.schema.RawJson;
 import io.annals.testing.Cases;
 import io.annals.testing.Deployment;
 import io.annals.testing.Deployment.Running;
@@ -25,6 +28,7 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -36,6 +40,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Avro in and out, through a real registry. The yardstick is the table that the same changes give in JSON. */
 @Tag("ecosystem")
@@ -92,15 +98,9 @@ class AvroIT {
         StringBuilder histories = new StringBuilder(Apicurio.block() + "histories:\n");
         for (String name : names) {
             Path recording = Cases.FOLDER.resolve(name);
-            // The source's own changes need not be compatible.
-            for (String subject : List.of("-key", "-value")) {
-                Http.send(
-                        "PUT",
-                        Apicurio.address() + Apicurio.CONFLUENT_API + "/config/" + app.topic(name) + subject,
-                        "{\"compatibility\":\"NONE\"}");
-            }
-            send(recording, name, avro::convert);
-            send(recording, name + "-json", record -> record);
+
+            send(recording, name, record -> avro.convert(withAvroNames(record)));
+            send(recording, name + "-json", AvroIT::withAvroNames);
             histories.append(Cases.history(recording, name, app.topic(name)));
             histories.append(Cases.history(recording, name + "-json", app.topic(name + "-json")));
         }
@@ -110,6 +110,21 @@ class AvroIT {
         for (String name : names) {
             assertSameTable(name, name + "-json");
         }
+    }
+
+    /** What the connector's field.name.adjustment.mode=avro does. */
+    private static ProducerRecord<byte[], byte[]> withAvroNames(ProducerRecord<byte[], byte[]> record) {
+        String value = record.value() == null ? "" : new String(record.value(), UTF_8);
+        for (String name : Ran.parse(value).findValuesAsText("field")) {
+            value = value.replace('"' + name + '"', '"' + name.replaceAll("\\W", "_") + '"');
+        }
+        return new ProducerRecord<>(
+                record.topic(),
+                null,
+                record.timestamp(),
+                record.key(),
+                value.isEmpty() ? null : Deployment.bytes(value),
+                record.headers());
     }
 
     @Test
@@ -133,6 +148,56 @@ class AvroIT {
         }
     }
 
+    /** Registers a value's schema again, with its source block in a subject of its own, and returns the new id. */
+    private int withReference(byte[] value) throws Exception {
+        String api = Apicurio.address() + Apicurio.CONFLUENT_API;
+        JsonNode envelope = Ran.parse(
+                Http.get(api + "/schemas/ids/" + ByteBuffer.wrap(value).getInt(1))
+                        .get("schema")
+                        .asText());
+        ObjectNode field = (ObjectNode) envelope.get("fields").get(2);
+        JsonNode source = field.get("type");
+        String name =
+                source.get("namespace").asText() + "." + source.get("name").asText();
+        field.put("type", name);
+        for (String subject : List.of("source", "envelope")) {
+            Http.call(
+                    "POST",
+                    api + "/subjects/" + app.topic(subject) + "/versions",
+                    RawJson.text(Map.of("schema", source.toString())));
+        }
+        // This registry's compatibility check does not follow references.
+        Http.call("PUT", api + "/config/" + app.topic("envelope"), "{\"compatibility\":\"NONE\"}");
+        return Http.call(
+                        "POST",
+                        api + "/subjects/" + app.topic("envelope") + "/versions",
+                        RawJson.text(Map.of(
+                                "schema",
+                                envelope.toString(),
+                                "references",
+                                List.of(Map.of("name", name, "subject", app.topic("source"), "version", 1L)))))
+                .get("id")
+                .asInt();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", ", apicurio.ids: content"})
+    void referencesAreFollowedInBothApis(String setting) throws Exception {
+        AvroWriter avro = AvroWriter.apicurio(AvroWriter.AS_CONFLUENT);
+        int id = withReference(
+                avro.convert(Cases.records(BASIC, app.topic("t")).get(0)).value());
+        send(BASIC, "t", json -> {
+            ProducerRecord<byte[], byte[]> record = avro.convert(json);
+            Optional.ofNullable(record.value())
+                    .ifPresent(value -> ByteBuffer.wrap(value).putInt(1, id));
+            return record;
+        });
+        app.configure(Apicurio.block().replace("}", setting + "}") + yardstick() + entry("t", ""));
+        app.caughtUp();
+
+        assertSameTable("t", "json");
+    }
+
     private static String converter(String registry) {
         return Stream.of("key", "value")
                 .map(part -> "%1$s.converter: %2$s, %1$s.converter.apicurio.registry.url: '%3$s'"
@@ -147,9 +212,7 @@ class AvroIT {
         assertThat(app.catchUp()).matches(ran -> ran.status() == 2 && ran.err().contains("plugin.path"));
 
         app.configure("histories:\n" + entry("t", converter("http://127.0.0.1:" + Loopback.freePort(0))));
-        Running job = app.start();
-        job.until(() -> assertThat(job.said()).contains("waiting for the schema registry"));
-        assertThat(job.stop().status()).isZero();
+        assertThat(app.catchUp().err()).contains("stopped at offset 0", "its registry is down");
 
         app.configure("histories:\n" + entry("t", converter(Apicurio.address())));
         assertThat(app.caughtUp()).doesNotContain("dead letter");
@@ -230,8 +293,11 @@ class AvroIT {
             gate.down = true;
             app.configure(
                     gate.block("user: annals, password: pässword") + "defaults: {output_format: json}\n" + histories);
+            Running stopped = app.start();
+            stopped.until(() -> assertThat(stopped.said()).contains("waiting for the schema registry", "answers 503"));
+            assertThat(stopped.stop().status()).as(stopped.said()).isZero();
             Running job = app.start(true, "state");
-            job.until(() -> assertThat(job.said()).contains("waiting for the schema registry", "answers 503"));
+            job.until(() -> assertThat(job.said()).contains("waiting for the schema registry"));
             gate.down = false;
             assertThat(job.result().status()).isZero();
         }

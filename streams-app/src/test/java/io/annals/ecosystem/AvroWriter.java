@@ -1,5 +1,9 @@
 package io.annals.ecosystem;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.annals.testing.Ran;
 import java.io.File;
 import java.net.URL;
 import java.util.ArrayList;
@@ -10,6 +14,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.runtime.isolation.PluginClassLoader;
 import org.apache.kafka.connect.storage.Converter;
@@ -80,6 +85,22 @@ final class AvroWriter {
             return null;
         }
         SchemaAndValue read = json.toConnectData(topic, bytes);
+        if (read.value() instanceof Struct envelope && envelope.schema().field("after") != null) {
+            restoreNonFinite(
+                    envelope.getStruct("after"),
+                    Ran.parse(new String(bytes, UTF_8)).at("/payload/after"));
+        }
         return converter.fromConnectData(topic, headers, read.schema(), read.value());
+    }
+
+    /** JsonConverter reads its own "NaN" and "Infinity" as 0. */
+    private static void restoreNonFinite(Struct row, JsonNode recorded) {
+        recorded.forEachEntry((name, value) -> {
+            if (value.isTextual() && row.get(name) instanceof Float) {
+                row.put(name, Float.valueOf(value.asText()));
+            } else if (value.isTextual() && row.get(name) instanceof Double) {
+                row.put(name, Double.valueOf(value.asText()));
+            }
+        });
     }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.annals.config.ConfigFile;
+import io.annals.kafka.TopicSpec;
 import io.annals.report.Messages;
 import io.annals.testing.Deployment;
 import io.annals.testing.Deployment.Running;
@@ -267,11 +268,23 @@ class GuardsIT {
     }
 
     @Test
-    void withoutCreateTopicsItListsThoseThatAreMissing() throws Exception {
+    void withoutCreateTopicsItListsThoseThatAreMissingAndWarnsOfThoseMadeTooSmall() throws Exception {
         app.createTopic("in", 2);
         app.configure("create_topics: false\nhistories: [{name: t, topic: $.in}]");
 
         assertStopped(app.catchUp(), app.topic("t-keys-changelog") + " (partitions=2, cleanup.policy=compact");
         assertThat(app.cluster.find(app.topic("history.t"))).isEmpty();
+
+        for (String topic :
+                List.of("history.t", "history.t.dead-letters", "t-keys-changelog", "t-progress-changelog")) {
+            app.cluster.ensure(List.of(new TopicSpec(
+                    app.topic(topic), 2, Map.of("cleanup.policy", topic.endsWith("letters") ? "delete" : "compact"))));
+        }
+        send(1, 4);
+        assertThat(app.caughtUp())
+                .contains(
+                        app.topic("history.t") + " has delete.retention.ms=86400000, and should have",
+                        "has max.message.bytes=");
+        assertThat(app.query(COUNT)).containsExactly("4");
     }
 }

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.commons.io.file.PathUtils;
 
@@ -37,8 +38,10 @@ public final class Servers {
     /** A client that still knows a deleted topic must not bring it back. */
     private static String embeddedKafka() throws IOException {
         Path folder = Files.createTempDirectory("annals-broker-");
-        EmbeddedBroker broker =
-                EmbeddedBroker.start(folder, settings -> settings.put("auto.create.topics.enable", "false"));
+        EmbeddedBroker broker = EmbeddedBroker.start(
+                folder,
+                settings ->
+                        settings.putAll(Map.of("auto.create.topics.enable", "false", "message.max.bytes", "1048588")));
         closeAtExit(() -> {
             broker.close();
             PathUtils.deleteDirectory(folder);

@@ -11,6 +11,8 @@ public final class RegistryFailure extends RuntimeException {
         DOWN,
         /** A person must act. */
         REFUSED,
+        /** The subject does not take the schema. */
+        CONFLICT,
         /** Either the registry is the wrong one, or the record only looks as if it named a schema. */
         UNKNOWN_SCHEMA
     }

@@ -121,7 +121,7 @@ final class RegistryHttp {
         }
         // Only a verdict on a schema is quoted: other answers may repeat the credentials.
         throw new RegistryFailure(
-                Cause.REFUSED,
+                status == 409 ? Cause.CONFLICT : Cause.REFUSED,
                 "the schema registry refuses: " + answer
                         + switch (status) {
                             case 401 -> ". Check its user and password, or its token";

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A history topic's two subjects. It registers a schema only if the subject lacks it. For many threads. */
 public final class HistorySubjects {
+    private static final int MAX_TRIES = 5;
+
     private final Registry registry;
     private final String topic;
     private final Map<Variant, byte[]> values = new ConcurrentHashMap<>();
@@ -49,22 +51,22 @@ public final class HistorySubjects {
         return known;
     }
 
+    /** A conflict may be with a version that another copy has just added, so it takes several to be believed. */
     private synchronized byte[] prefix(String subject, Function<List<Schema>, Schema> after) {
-        List<Registry.Registered> versions = registry.subject(subject);
-        Schema schema =
-                after.apply(versions.stream().map(Registry.Registered::schema).toList());
-        Optional<Registry.Registered> found = versions.stream()
-                .filter(version -> version.schema().equals(schema))
-                .findFirst();
-        try {
-            return Frame.prefix(found.isPresent() ? found.get().id() : registry.register(subject, schema));
-        } catch (RegistryFailure failure) {
-            // Another copy may just have given one of the field names to another type.
-            if (failure.is(RegistryFailure.Cause.REFUSED)
-                    && registry.subject(subject).size() > versions.size()) {
-                return prefix(subject, after);
+        for (int tries = 1; ; tries++) {
+            List<Registry.Registered> versions = registry.subject(subject);
+            Schema schema = after.apply(
+                    versions.stream().map(Registry.Registered::schema).toList());
+            Optional<Registry.Registered> found = versions.stream()
+                    .filter(version -> version.schema().equals(schema))
+                    .findFirst();
+            try {
+                return Frame.prefix(found.isPresent() ? found.get().id() : registry.register(subject, schema));
+            } catch (RegistryFailure failure) {
+                if (!failure.is(RegistryFailure.Cause.CONFLICT) || tries == MAX_TRIES) {
+                    throw failure;
+                }
             }
-            throw failure;
         }
     }
 }
