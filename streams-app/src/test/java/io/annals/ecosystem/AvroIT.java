@@ -167,7 +167,10 @@ class AvroIT {
                     RawJson.text(Map.of("schema", source.toString())));
         }
         // This registry's compatibility check does not follow references.
-        Http.call("PUT", api + "/config/" + app.topic("envelope"), "{\"compatibility\":\"NONE\"}");
+        Http.call(
+                "POST",
+                Apicurio.address() + Apicurio.OWN_API + "/groups/default/artifacts/" + app.topic("envelope") + "/rules",
+                RawJson.text(Map.of("type", "COMPATIBILITY", "config", "NONE")));
         return Http.call(
                         "POST",
                         api + "/subjects/" + app.topic("envelope") + "/versions",
