@@ -141,7 +141,7 @@ public final class HistoryWriter {
         if (!batch.withdrawn().isEmpty()) {
             Sql.update(
                     connection,
-                    "DELETE FROM " + name.sql() + " WHERE " + Sql.name(MetaColumn.VERSION_ID.role()) + " = ANY (?)",
+                    "DELETE FROM " + name.sql() + " WHERE " + Sql.name(offsets.idColumn(connection)) + " = ANY (?)",
                     (Object) batch.withdrawn().toArray(String[]::new));
         }
         List<TableRow> added = new ArrayList<>();
@@ -197,7 +197,7 @@ public final class HistoryWriter {
         }
         table.create(connection, layouts.get(0), wanted);
         describe(connection);
-        offsets.startAnew(connection);
+        offsets.startAnew(connection, layouts.get(0).name(MetaColumn.VERSION_ID));
         connection.commit();
         notices.accept("created " + name);
         return true;

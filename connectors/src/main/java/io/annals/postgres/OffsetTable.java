@@ -58,15 +58,29 @@ final class OffsetTable {
     }
 
     /** Forgets what a dropped table of this name had read. */
-    void startAnew(Connection connection) throws SQLException {
+    void startAnew(Connection connection, String idColumn) throws SQLException {
         if (!offsets.exists(connection)) {
             Sql.execute(connection, "CREATE TABLE " + offsets.sql() + """
                      (table_name text, topic_id text, partition integer, topic text NOT NULL,
-                      next_offset bigint NOT NULL, format integer NOT NULL,
+                      next_offset bigint NOT NULL, format integer NOT NULL, id_column text,
                       PRIMARY KEY (table_name, topic_id, partition))""");
         }
         Sql.update(connection, "DELETE FROM " + offsets.sql() + " WHERE table_name = ?", table.name());
         addPartition(connection, 0);
+        Sql.update(
+                connection,
+                "UPDATE " + offsets.sql() + " SET id_column = ? WHERE table_name = ?",
+                idColumn,
+                table.name());
+    }
+
+    /** The table's name for version_id, which a withdrawal does not carry. Partition 0 has it. */
+    String idColumn(Connection connection) throws SQLException {
+        return Sql.texts(
+                        connection,
+                        "SELECT id_column FROM " + offsets.sql() + " WHERE table_name = ? AND partition = 0",
+                        table.name())
+                .get(0);
     }
 
     /** Moves the offsets on, unless the database's are not those that the batch started from. */

@@ -10,6 +10,7 @@ import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
 import io.annals.schema.Kind;
 import io.annals.schema.Layout;
+import io.annals.schema.MetaNames;
 import io.annals.schema.Operation;
 import io.annals.schema.Origin;
 import io.annals.schema.PgText;
@@ -48,7 +49,7 @@ class HistoryWriterTest {
     private final PGSimpleDataSource database = new PGSimpleDataSource();
     private final List<String> notices = new ArrayList<>();
     private TableName table = new TableName("s" + SCHEMAS.incrementAndGet(), "t");
-    private TableFormat format = new TableFormat(null, Set.of());
+    private TableFormat format = new TableFormat(MetaNames.PLAIN, null, Set.of());
     private HistoryWriter writer;
     private Batch batch = new Batch(Map.of(), null);
     private long offset;
@@ -191,7 +192,7 @@ class HistoryWriterTest {
 
     @Test
     void aSecondOpenRowIsRefusedAlsoUnderValidToCurrent() throws SQLException {
-        format = new TableFormat(Instant.parse("9999-12-31T00:00:00Z"), Set.of());
+        format = new TableFormat(MetaNames.PLAIN, Instant.parse("9999-12-31T00:00:00Z"), Set.of());
         writeInTurn(plan(1, "a"), plan(2, "b"));
         send(Action.OPEN, plan(3, "c"), true);
 

@@ -5,6 +5,8 @@ import java.util.Locale;
 /** The columns that a history adds to the source's, in the table's order. */
 public enum MetaColumn {
     VERSION_ID(ColumnType.of(Kind.TEXT)),
+    /** In dbt's layout only, and equal to the next. */
+    DBT_UPDATED_AT(ColumnType.of(Kind.TIMESTAMPTZ)),
     VALID_FROM(ColumnType.of(Kind.TIMESTAMPTZ)),
     VALID_TO(ColumnType.of(Kind.TIMESTAMPTZ)),
     VERSION_SEQ(ColumnType.of(Kind.INTEGER)),

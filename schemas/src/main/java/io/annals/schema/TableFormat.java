@@ -1,50 +1,38 @@
 package io.annals.schema;
 
-import static java.util.stream.Collectors.toMap;
+import static java.util.Objects.requireNonNull;
 
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lays versions out as table rows. For one thread. */
 public final class TableFormat {
-    private static final Set<String> RESERVED = Stream.concat(
-                    Arrays.stream(MetaColumn.values()).map(MetaColumn::role),
-                    Stream.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"))
-            .collect(Collectors.toUnmodifiableSet());
+    private final MetaNames names;
 
     private final @Nullable Instant validToCurrent;
     private final List<MetaColumn> meta;
     private final Map<Layout, TableLayout> layouts = new HashMap<>();
 
-    public TableFormat(@Nullable Instant validToCurrent, Set<MetaColumn> extras) {
+    public TableFormat(MetaNames names, @Nullable Instant validToCurrent, Set<MetaColumn> extras) {
+        this.names = names;
         this.validToCurrent = validToCurrent;
-        this.meta = Arrays.stream(MetaColumn.values())
+        this.meta = names.names().keySet().stream()
                 .filter(column -> column != MetaColumn.LOADED_AT && (!column.isExtra() || extras.contains(column)))
                 .toList();
-    }
-
-    /** A source column's name in the table. */
-    public static String tableName(String column, Layout among) {
-        String name = column;
-        while (RESERVED.contains(name) || (!name.equals(column) && among.indexOf(name) >= 0)) {
-            name = "source_" + name;
-        }
-        return Names.fit(name, "");
     }
 
     /** The place of the column that a setting names, by its own name or its name in the table; else -1. */
     public static int find(String wanted, Layout source) {
         return Names.match(wanted, source.names())
                 .map(source::indexOf)
-                .orElseGet(() -> tableNames(source.names(), source).indexOf(wanted));
+                .orElseGet(
+                        () -> MetaNames.PLAIN.tableNames(source.names(), source).indexOf(wanted));
     }
 
     public TableRow row(Version version) {
@@ -59,23 +47,20 @@ public final class TableFormat {
 
     private TableLayout layOut(Layout source) {
         List<Column> columns = new ArrayList<>();
-        source.columns().forEach(column -> columns.add(new Column(tableName(column.name(), source), column.type())));
-        meta.forEach(column -> columns.add(new Column(column.role(), column.type())));
-        return new TableLayout(
-                new Layout(columns, tableNames(source.key(), source)),
-                meta.stream().collect(toMap(column -> column, MetaColumn::role)),
-                validToCurrent);
-    }
-
-    private static List<String> tableNames(List<String> columns, Layout among) {
-        return columns.stream().map(column -> tableName(column, among)).toList();
+        source.columns()
+                .forEach(column -> columns.add(new Column(names.tableName(column.name(), source), column.type())));
+        meta.forEach(
+                column -> columns.add(new Column(requireNonNull(names.names().get(column)), column.type())));
+        Map<MetaColumn, String> present = new EnumMap<>(names.names());
+        present.keySet().removeIf(column -> !meta.contains(column) && column != MetaColumn.LOADED_AT);
+        return new TableLayout(new Layout(columns, names.tableNames(source.key(), source)), present, validToCurrent);
     }
 
     private @Nullable Object value(MetaColumn column, Version version) {
         Origin origin = version.origin();
         return switch (column) {
             case VERSION_ID -> version.id();
-            case VALID_FROM -> version.validFrom();
+            case VALID_FROM, DBT_UPDATED_AT -> version.validFrom();
             case VALID_TO -> version.validTo() == null ? validToCurrent : version.validTo();
             case VERSION_SEQ -> (long) version.seq();
             case IS_CURRENT -> version.validTo() == null && !version.isTombstone();
@@ -89,9 +74,10 @@ public final class TableFormat {
             case CHANGED_COLUMNS ->
                 version.changedColumns() == null
                         ? null
-                        : tableNames(version.changedColumns(), version.row().layout());
+                        : names.tableNames(
+                                version.changedColumns(), version.row().layout());
             case UNKNOWN_COLUMNS ->
-                tableNames(version.unknownColumns(), version.row().layout());
+                names.tableNames(version.unknownColumns(), version.row().layout());
             case SOURCE_TX_ID -> origin.transaction();
             case LOADED_AT -> null;
         };

@@ -46,7 +46,7 @@ final class MemoryHistory {
         this.output = output;
         pipeline = new Pipeline(
                 config, maxRecordBytes, Formats.FILES, new ColumnCheck(config, messages), new byte[0], messages);
-        format = new TableFormat(config.validToCurrent(), config.extraColumns());
+        format = config.newTableFormat();
     }
 
     HistoryConfig config() {

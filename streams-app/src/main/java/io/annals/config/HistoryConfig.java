@@ -1,9 +1,14 @@
 package io.annals.config;
 
+import static java.util.stream.Collectors.joining;
+
 import io.annals.converter.ConverterSettings;
 import io.annals.debezium.SourceSettings;
 import io.annals.history.Settings;
 import io.annals.schema.MetaColumn;
+import io.annals.schema.MetaNames;
+import io.annals.schema.TableFormat;
+import io.annals.schema.Times;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -30,11 +35,34 @@ public record HistoryConfig(
         boolean stopsOnBadEvent,
         boolean stopsOnUnknownSchema,
         ConverterSettings converter,
+        @Nullable ChangeFeed changeFeed,
+        MetaNames metaNames,
         @Nullable Instant validToCurrent,
         Set<MetaColumn> extraColumns,
         SourceSettings source,
         Settings rules,
         Map<String, String> places) {
+
+    /** The columns that say when and how a row changed, where the input is plain rows. */
+    public record ChangeFeed(String timeCol, String operationCol) {}
+
+    public TableFormat newTableFormat() {
+        return new TableFormat(metaNames, validToCurrent, extraColumns);
+    }
+
+    /** The settings that readers of the topic and the table rely on, so that they cannot change. Each is "setting: value". */
+    public List<String> outputForm() {
+        return List.of(
+                "output_format: " + (writesAvro ? "avro" : "json"),
+                "layout: " + (metaNames.names().containsKey(MetaColumn.DBT_UPDATED_AT) ? "dbt" : "plain"),
+                "snapshot_meta_column_names: "
+                        + metaNames.names().entrySet().stream()
+                                .filter(column -> !column.getValue()
+                                        .equals(column.getKey().role()))
+                                .map(column -> column.getKey().role() + ": " + column.getValue())
+                                .collect(joining(", ", "{", "}")),
+                "valid_to_current: " + (validToCurrent == null ? "null" : Times.iso(validToCurrent)));
+    }
 
     public String deadLetterTopic() {
         return outputTopic + ".dead-letters";

@@ -104,6 +104,8 @@ final class HistoryReader {
                 config.has("converter")
                         ? ConverterProperties.read(config.section("converter", context.needsSecrets), context.folder)
                         : ConverterSettings.NONE,
+                changeFeed(),
+                MetaNamesReader.read(config),
                 validToCurrent(),
                 extras,
                 source(topic, context.capture),
@@ -132,7 +134,7 @@ final class HistoryReader {
         return config.has(dbt) ? dbt : key;
     }
 
-    private static String identifier(Section section, String key, String name) {
+    static String identifier(Section section, String key, String name) {
         if (Names.bytes(name) > Names.MAX_BYTES || name.contains("\0") || (name.isEmpty() && !key.equals("name"))) {
             section.reject(key, key + " must be a PostgreSQL name, of 1 to " + Names.MAX_BYTES + " bytes");
         }
@@ -155,6 +157,21 @@ final class HistoryReader {
             config.reject("output_format", "output_format: avro needs a schema_registry block");
         }
         return avro;
+    }
+
+    private HistoryConfig.@Nullable ChangeFeed changeFeed() {
+        if (!config.has("change_feed")) {
+            return null;
+        }
+        Section columns = config.section("change_feed", true);
+        HistoryConfig.ChangeFeed feed = new HistoryConfig.ChangeFeed(
+                columns.required("time_col", "the column that says when the row changed"),
+                columns.required("operation_col", "the column that holds I, U or D"));
+        columns.rejectUnknown();
+        if (!config.has("unique_key")) {
+            config.reject("change_feed", "change_feed needs unique_key, since plain rows have no Kafka key");
+        }
+        return feed;
     }
 
     private Settings rules(Set<MetaColumn> extras) {
@@ -272,14 +289,13 @@ final class HistoryReader {
     }
 
     private void refuseUnsupported() {
-        config.refuseIf(config.choice("layout", "plain", "dbt").equals("dbt"), "layout", "layout: dbt");
+
         config.refuseIf(
                 config.choice("order_by", "log", "valid_time").equals("valid_time"),
                 "order_by",
                 "order_by: valid_time");
 
         config.refuseIf(config.flag("bitemporal", false), "bitemporal", "bitemporal");
-        List.of("snapshot_meta_column_names", "late_window", "change_feed")
-                .forEach(key -> config.refuseIf(config.has(key), key, key));
+        config.refuseIf(config.has("late_window"), "late_window", "late_window");
     }
 }

@@ -54,7 +54,7 @@ public final class ColumnCheck {
         checkUpdatedAt(layout);
         known.forEach(earlier -> checkTypes(earlier, layout));
         for (String name : layout.names()) {
-            String stored = TableFormat.tableName(name, layout);
+            String stored = history.metaNames().tableName(name, layout);
             if (!stored.equals(name)) {
                 messages.warn("column " + name + " is stored as " + stored + ", because its name is "
                         + (Names.bytes(name) > Names.MAX_BYTES ? "too long for PostgreSQL" : "reserved"));

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a partition's state was built from and for. If any of it changes, keys no longer find their state.
  *
- * @param avro whether the output topic is in Avro
+ * @param outputForm the settings that the output's readers rely on
  * @param keyColumns empty until the first change
  * @param keyForm a hash of the Kafka key less its values; null until the first key
  */
@@ -14,13 +14,13 @@ public record Binding(
         String inputTopicId,
         int partitions,
         String outputTopicId,
-        boolean avro,
+        List<String> outputForm,
         List<String> keyColumns,
         @Nullable Integer keyForm) {
     public static final String ENTRY = "binding";
 
     public Binding withKey(List<String> columns, @Nullable Integer form) {
-        return new Binding(inputTopicId, partitions, outputTopicId, avro, columns, form);
+        return new Binding(inputTopicId, partitions, outputTopicId, outputForm, columns, form);
     }
 
     public byte[] encode() {
@@ -28,7 +28,7 @@ public record Binding(
         out.text(inputTopicId);
         out.number(partitions);
         out.text(outputTopicId);
-        out.flag(avro);
+        out.texts(outputForm);
         out.texts(keyColumns);
         out.optional(keyForm, form -> out.number(form));
         return out.done();
@@ -36,6 +36,6 @@ public record Binding(
 
     public static Binding decode(byte[] stored) {
         Decoder in = new Decoder(stored);
-        return new Binding(in.text(), in.integer(), in.text(), in.flag(), in.texts(), in.optional(in::integer));
+        return new Binding(in.text(), in.integer(), in.text(), in.texts(), in.texts(), in.optional(in::integer));
     }
 }

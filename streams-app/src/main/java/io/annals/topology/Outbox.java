@@ -40,7 +40,7 @@ final class Outbox {
         maxRecordBytes = shared.config().maxRecordBytes();
         encoder = shared.newEncoder();
         topicId = header(HistoryHeaders.TOPIC_ID, shared.start().output().id());
-        format = new TableFormat(history.validToCurrent(), history.extraColumns());
+        format = history.newTableFormat();
     }
 
     /** The records of one change. */

@@ -8,6 +8,7 @@ import io.annals.report.Problem;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -37,6 +38,17 @@ public final class OutputGuard {
                     history.name() + ": " + history.outputTopic()
                             + " is not the topic that this history has been writing. If output_topic was changed, change it back. If the topic was deleted, start another history under a new name");
         }
+    }
+
+    static void verifyForm(HistoryConfig history, List<String> written) {
+        written.stream()
+                .filter(setting -> !history.outputForm().contains(setting))
+                .findFirst()
+                .ifPresent(setting -> {
+                    throw Problem.usage(history.name() + ": the readers of " + history.outputTopic()
+                            + " and its table rely on the form that it has had. Set " + setting
+                            + history.place(setting.substring(0, setting.indexOf(':'))));
+                });
     }
 
     public void check(Instant now) {

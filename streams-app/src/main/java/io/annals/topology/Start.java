@@ -32,12 +32,7 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Count
         for (Binding binding : stored.bindings().values()) {
             InputGuard.verify(history, binding, found.orElse(null));
             OutputGuard.verify(history, binding.outputTopicId(), output);
-            if (binding.avro() != history.writesAvro()) {
-                String format = binding.avro() ? "avro" : "json";
-                throw Problem.usage(history.name() + ": " + history.outputTopic() + " is in " + format
-                        + ", and its readers expect that to last. Set output_format: " + format
-                        + history.place("output_format"));
-            }
+            OutputGuard.verifyForm(history, binding.outputForm());
         }
         if (found.isEmpty()) {
             return Optional.empty();
@@ -59,7 +54,7 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Count
                 input.id(),
                 input.partitions(),
                 created.id(),
-                history.writesAvro(),
+                history.outputForm(),
                 stored.bindings().values().stream()
                         .map(Binding::keyColumns)
                         .filter(columns -> !columns.isEmpty())

@@ -57,13 +57,14 @@ class ConfigFileTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            defaults: {layout: dbt}                               | not supported
             defaults: {order_by: valid_time}                      | not supported
             defaults: {bitemporal: true}                          | not supported
             defaults: {late_window: 1d}                           | not supported
             defaults: {output_format: avro}                       | needs a schema_registry
-            defaults: {change_feed: {time_col: a}}                | not supported
-            defaults: {snapshot_meta_column_names: {a: b}}        | not supported
+            defaults: {change_feed: {time_col: a}}                | operation_col is missing
+            defaults: {snapshot_meta_column_names: {a: b}}        | unknown key a
+            defaults: {snapshot_meta_column_names: {dbt_updated_at: b}} | It needs layout: dbt
+            defaults: {snapshot_meta_column_names: {dbt_valid_to: valid_from}} | another column
             http: {port: 80800}                                   | a number up to 65535
             schema_registry: {user: a, password: b}               | url must be like
             schema_registry: {url: 'http://a:b@r'}                | in keys of their own

@@ -396,7 +396,7 @@ class AvroIT {
         assertThat(Http.get(subjects + "-key/versions")).hasSize(1);
 
         app.configure(Apicurio.block() + "histories:\n" + entry("json", ""));
-        assertThat(app.catchUp().err()).contains("is in json", "Set output_format: json");
+        assertThat(app.catchUp().err()).contains("Set output_format: json");
     }
 
     @Test

@@ -224,6 +224,29 @@ class TopologyIT {
     }
 
     @Test
+    void dbtsLayoutAndOtherNamesReachTheTableItsViewsAndItsFunctionAndThenCannotChange() throws Exception {
+        app.createTopic("in", 1);
+        app.history(
+                "layout: dbt, snapshot_meta_column_names: {dbt_valid_to: end_at, dbt_scd_id: null, loaded_at: seen}");
+        app.send("{'id':1}", insert(1, "{'id':1,'valid_to':'own','end_at':'a'}"));
+        app.caughtUp();
+        app.send("{'id':1}", update(2, "{'id':1,'valid_to':'own','end_at':'b'}"));
+        app.caughtUp();
+
+        assertThat(
+                        app.query(
+                                "SELECT concat_ws(' ', valid_to, source_end_at, dbt_is_deleted, extract(epoch FROM end_at)::int) FROM history.t"
+                                        + " WHERE dbt_updated_at = dbt_valid_from AND dbt_scd_id IS NOT NULL AND seen IS NOT NULL ORDER BY dbt_valid_from"))
+                .containsExactly("own a f 2", "own b f");
+        assertThat(
+                        app.query(
+                                "SELECT source_end_at FROM history.t_as_of(to_timestamp(1)) UNION ALL SELECT source_end_at FROM history.t_current"))
+                .containsExactly("a", "b");
+        app.history("");
+        assertThat(app.catchUp()).matches(ran -> ran.status() == 2 && ran.err().contains("Set layout: dbt"));
+    }
+
+    @Test
     void aChangeSendsItsClosedVersionThenItsNewOneToItsOwnPartition() throws Exception {
         app.history("");
         Running job = app.start();

@@ -31,6 +31,7 @@ final class HistorySchema {
     private static final String TYPE = "annals.type";
     private static final String ROLE = "annals.role";
     private static final String KEY_PART = "annals.key_part";
+    private static final String LOADED_AT = "annals.loaded_at";
     private static final String VALID_TO_CURRENT = "annals.valid_to_current";
 
     private HistorySchema() {}
@@ -51,6 +52,11 @@ final class HistorySchema {
             }
             if (table.validToCurrent() != null && column.name().equals(table.name(MetaColumn.VALID_TO))) {
                 parameters.put(VALID_TO_CURRENT, Times.iso(table.validToCurrent()));
+            }
+            String loadedAt = table.name(MetaColumn.LOADED_AT);
+            if (!loadedAt.equals(MetaColumn.LOADED_AT.role())
+                    && column.name().equals(table.name(MetaColumn.VERSION_ID))) {
+                parameters.put(LOADED_AT, loadedAt);
             }
             Map<String, Object> field = type(column.type(), variant.spelled().get(fields.size()), parameters);
             field.put("field", column.name());
@@ -134,6 +140,9 @@ final class HistorySchema {
             Arrays.stream(MetaColumn.values())
                     .filter(column -> column.role().equals(role))
                     .forEach(column -> meta.put(column, name));
+            if (role.equals(MetaColumn.VERSION_ID.role())) {
+                meta.put(MetaColumn.LOADED_AT, field.parameters().getOrDefault(LOADED_AT, MetaColumn.LOADED_AT.role()));
+            }
             if (field.parameters().containsKey(VALID_TO_CURRENT)) {
                 validToCurrent = (Instant) Casts.to(MetaColumn.VALID_TO.type(), parameter(field, VALID_TO_CURRENT));
             }

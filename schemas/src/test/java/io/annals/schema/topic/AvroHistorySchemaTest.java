@@ -7,6 +7,7 @@ import io.annals.schema.ColumnType;
 import io.annals.schema.Kind;
 import io.annals.schema.Layout;
 import io.annals.schema.MetaColumn;
+import io.annals.schema.MetaNames;
 import io.annals.schema.Operation;
 import io.annals.schema.Origin;
 import io.annals.schema.Row;
@@ -41,7 +42,10 @@ class AvroHistorySchemaTest {
                 null,
                 List.of());
         return new Variant(
-                new TableFormat(null, EnumSet.allOf(MetaColumn.class))
+                new TableFormat(
+                                MetaNames.PLAIN.with(Map.of(MetaColumn.DBT_UPDATED_AT, "dbt_updated_at")),
+                                null,
+                                EnumSet.allOf(MetaColumn.class))
                         .row(version)
                         .table(),
                 spelled);

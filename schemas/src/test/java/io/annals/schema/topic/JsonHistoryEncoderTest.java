@@ -6,6 +6,7 @@ import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
 import io.annals.schema.Kind;
 import io.annals.schema.Layout;
+import io.annals.schema.MetaNames;
 import io.annals.schema.Operation;
 import io.annals.schema.Origin;
 import io.annals.schema.Row;
@@ -35,7 +36,7 @@ class JsonHistoryEncoderTest {
                         new Column("xmin", ColumnType.of(Kind.DATE).asArray())),
                 List.of("id"));
         Row row = new Row(layout, new Object[] {7L, price, Arrays.asList(LocalDate.of(1970, 1, 3), null)});
-        return new TableFormat(null, Set.of())
+        return new TableFormat(MetaNames.PLAIN, null, Set.of())
                 .row(new Version(
                         "abc",
                         row,

@@ -1,0 +1,55 @@
+package io.annals.schema;
+
+import static java.util.stream.Collectors.toMap;
+
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** What a history calls its meta columns, and so which names a source column cannot have. */
+public record MetaNames(Map<MetaColumn, String> names) {
+    private static final Set<String> SYSTEM_COLUMNS = Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
+
+    public static final MetaNames PLAIN = new MetaNames(Arrays.stream(MetaColumn.values())
+            .filter(column -> column != MetaColumn.DBT_UPDATED_AT)
+            .collect(toMap(column -> column, MetaColumn::role)));
+
+    public static final MetaNames DBT = PLAIN.with(Map.of(
+            MetaColumn.VERSION_ID, "dbt_scd_id",
+            MetaColumn.DBT_UPDATED_AT, "dbt_updated_at",
+            MetaColumn.VALID_FROM, "dbt_valid_from",
+            MetaColumn.VALID_TO, "dbt_valid_to",
+            MetaColumn.IS_DELETED, "dbt_is_deleted"));
+
+    public MetaNames {
+        names = Collections.unmodifiableMap(new EnumMap<>(names));
+    }
+
+    public MetaNames with(Map<MetaColumn, String> renamed) {
+        Map<MetaColumn, String> all = new EnumMap<>(names);
+        all.putAll(renamed);
+        return new MetaNames(all);
+    }
+
+    public static boolean isSystemColumn(String name) {
+        return SYSTEM_COLUMNS.contains(name);
+    }
+
+    /** A source column's name in the table. */
+    public String tableName(String column, Layout among) {
+        String name = column;
+        while (names.containsValue(name)
+                || isSystemColumn(name)
+                || (!name.equals(column) && among.indexOf(name) >= 0)) {
+            name = "source_" + name;
+        }
+        return Names.fit(name, "");
+    }
+
+    List<String> tableNames(List<String> columns, Layout among) {
+        return columns.stream().map(column -> tableName(column, among)).toList();
+    }
+}
