@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.core.JsonParser;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
+import io.annals.feed.CsvFeed;
 import io.annals.history.Result;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Builds histories from files of change events. */
 public final class Build {
@@ -31,6 +33,7 @@ public final class Build {
     private final Config config;
     private final Output output;
     private final Messages messages;
+    private @Nullable CsvFeed feed;
     private Instant latest = Instant.EPOCH;
     private boolean metBadRecord;
 
@@ -53,7 +56,39 @@ public final class Build {
         }
     }
 
+    /** Where there is a change_feed, a file is CSV unless its name says that it is JSON. */
     public void read(String name, InputStream file) throws IOException {
+        boolean hasFeed =
+                histories.stream().anyMatch(history -> history.config().changeFeed() != null);
+        if (hasFeed && !name.matches("(?i).*\\.(json|jsonl|ndjson)")) {
+            feed(name).read(name, file);
+        } else if (name.matches("(?i).*\\.[ct]sv")) {
+            throw Problem.usage(
+                    name + " is read only for a history with change_feed, which names its time_col and operation_col");
+        } else {
+            applyFeed();
+            readEvents(name, file);
+        }
+    }
+
+    private CsvFeed feed(String name) {
+        if (histories.size() > 1) {
+            throw Problem.usage(name + ": a change feed is one history's. Choose it with --select");
+        }
+        if (feed == null) {
+            feed = new CsvFeed(histories.get(0).config(), (place, reason) -> report(place, reason, histories));
+        }
+        return feed;
+    }
+
+    private void applyFeed() {
+        if (feed != null) {
+            feed.inOrder((record, place) -> accept(new FileRecord(null, record), place));
+            feed = null;
+        }
+    }
+
+    private void readEvents(String name, InputStream file) throws IOException {
         // Pretty-printing, or kcat's escapes, can make a record's text several times its size.
         JsonValues.read(name, file, 4 * config.maxRecordBytes(), new JsonValues.Listener() {
             @Override
@@ -110,6 +145,7 @@ public final class Build {
 
     /** Prints what is left, and says whether every record was good. */
     public boolean finish() {
+        applyFeed();
         histories.forEach(MemoryHistory::finish);
         output.finish();
         for (MemoryHistory history : histories) {

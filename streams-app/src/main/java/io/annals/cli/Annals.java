@@ -26,6 +26,7 @@ import picocli.CommandLine.ScopeType;
             RunCommand.class,
             BuildCommand.class,
             TopicsCommand.class,
+            ImportDbtCommand.class,
             DeadLettersCommand.class
         },
         footer = "%nExample:%n  annals demo%n%nExit status: 0 fine, 1 met a problem, 2 wrong usage or config.")

@@ -42,7 +42,10 @@ final class BuildCommand implements Callable<Integer> {
             description = "The format (default: table).")
     private Build.Format format = Build.Format.TABLE;
 
-    @Parameters(paramLabel = "FILE", arity = "1..*", description = "JSON change events, in order. - is standard input.")
+    @Parameters(
+            paramLabel = "FILE",
+            arity = "1..*",
+            description = "JSON change events, in order, or the CSV of a change_feed. - is standard input.")
     private List<String> files = new ArrayList<>();
 
     @Override

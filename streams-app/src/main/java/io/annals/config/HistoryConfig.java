@@ -10,6 +10,7 @@ import io.annals.schema.MetaNames;
 import io.annals.schema.TableFormat;
 import io.annals.schema.Times;
 import java.time.Instant;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,7 +45,8 @@ public record HistoryConfig(
         Map<String, String> places) {
 
     /** The columns that say when and how a row changed, where the input is plain rows. */
-    public record ChangeFeed(String timeCol, String operationCol) {}
+    public record ChangeFeed(
+            String timeCol, String operationCol, @Nullable DateTimeFormatter timeFormat) {}
 
     public TableFormat newTableFormat() {
         return new TableFormat(metaNames, validToCurrent, extraColumns);

@@ -17,9 +17,7 @@ import io.annals.schema.MetaColumn;
 import io.annals.schema.Names;
 import io.annals.schema.Times;
 import java.nio.file.Path;
-import java.time.DateTimeException;
 import java.time.Instant;
-import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -29,8 +27,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Supplier;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -46,9 +42,6 @@ final class HistoryReader {
             "hard_deletes",
             "dbt_valid_to_current",
             "valid_to_current");
-    /** A literal alone or in a cast, as in to_date('9999-12-31'); not in arithmetic, which would be dropped. */
-    private static final Pattern SQL_LITERAL =
-            Pattern.compile("[\\w\\s(]*'(\\d[^']*)'[\\w\\s):]*(, *'[A-Za-z][^']*' *\\))?");
 
     /**
      * What the rest of the file says.
@@ -166,7 +159,9 @@ final class HistoryReader {
         Section columns = config.section("change_feed", true);
         HistoryConfig.ChangeFeed feed = new HistoryConfig.ChangeFeed(
                 columns.required("time_col", "the column that says when the row changed"),
-                columns.required("operation_col", "the column that holds I, U or D"));
+                columns.required("operation_col", "the column that holds I, U or D"),
+                columns.parsed("time_format", "a pattern such as \"d/M/yyyy H:mm:ss\"", Moments::format)
+                        .orElse(null));
         columns.rejectUnknown();
         if (!config.has("unique_key")) {
             config.reject("change_feed", "change_feed needs unique_key, since plain rows have no Kafka key");
@@ -200,10 +195,7 @@ final class HistoryReader {
                 config.choice("untracked_changes", UntrackedChanges.class),
                 updatedAt,
                 stale,
-                config.parsed(
-                                "timezone",
-                                "a zone such as Europe/Berlin or +02:00",
-                                text -> attempt(() -> ZoneId.of(text)))
+                config.parsed("timezone", "a zone such as Europe/Berlin or +02:00", Moments::zone)
                         .orElse(ZoneOffset.UTC),
                 hardDeletes,
                 config.text("soft_delete_col"),
@@ -211,29 +203,17 @@ final class HistoryReader {
                 config.parsed(
                                 "first_valid_from",
                                 "a time such as 1970-01-01T00:00:00Z",
-                                text -> instant(text).filter(time -> Times.infinity(time) == 0))
+                                text -> Moments.instant(text).filter(time -> Times.infinity(time) == 0))
                         .orElse(null),
                 extras.contains(MetaColumn.CHANGED_COLUMNS));
     }
 
     private @Nullable Instant validToCurrent() {
-        return config.parsed(spelling("valid_to_current"), "a time in the future, such as 9999-12-31", text -> {
-                    Matcher sql = SQL_LITERAL.matcher(text);
-                    return instant(sql.matches() ? sql.group(1) : text).filter(Instant.now()::isBefore);
-                })
+        return config.parsed(
+                        spelling("valid_to_current"),
+                        "a time in the future, such as 9999-12-31",
+                        Moments::validToCurrent)
                 .orElse(null);
-    }
-
-    private static Optional<Instant> instant(String text) {
-        return attempt(() -> Times.storable(Times.instant(Times.parseMoment(text), ZoneOffset.UTC)));
-    }
-
-    private static <T> Optional<T> attempt(Supplier<T> parse) {
-        try {
-            return Optional.of(parse.get());
-        } catch (DateTimeException malformed) {
-            return Optional.empty();
-        }
     }
 
     private Set<MetaColumn> extraColumns() {

@@ -1,0 +1,120 @@
+package io.annals.feed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.annals.config.HistoryConfig;
+import io.annals.debezium.ChangeRecord;
+import io.annals.report.Problem;
+import io.annals.report.Suggestions;
+import io.annals.schema.BadRecord;
+import io.annals.schema.Names;
+import io.annals.schema.RawJson;
+import io.annals.schema.Times;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
+
+/** What the columns of a change feed mean. It writes each row as the record that Debezium would have, with every column as text. */
+final class FeedColumns {
+    /** A Snowflake stream has an update as a delete and an insert, in no set order, and marks both in this column. */
+    private static final String IS_UPDATE = "METADATA$ISUPDATE";
+
+    private final List<String> names;
+    private final int time;
+    private final int operation;
+    private final int isUpdate;
+    private final List<Integer> stored;
+    private final String schema;
+
+    FeedColumns(String file, List<String> names, HistoryConfig history) {
+        HistoryConfig.ChangeFeed feed = requireNonNull(history.changeFeed());
+        this.names = names;
+        names.stream()
+                .filter(name -> name.isEmpty() || Collections.frequency(names, name) > 1)
+                .findFirst()
+                .ifPresent(name -> {
+                    throw Problem.stop(file + ": its header has "
+                            + (name.isEmpty() ? "a column with no name" : "two columns named " + name)
+                            + ". Give each a name of its own");
+                });
+        time = place(file, "time_col", feed.timeCol(), history);
+        operation = place(file, "operation_col", feed.operationCol(), history);
+        isUpdate = Names.match(IS_UPDATE, names).map(names::indexOf).orElse(-1);
+        stored = IntStream.range(0, names.size())
+                .filter(place -> place != time
+                        && place != operation
+                        && !names.get(place).toUpperCase(Locale.ROOT).startsWith("METADATA$"))
+                .boxed()
+                .toList();
+        schema = RawJson.text(Map.of(
+                "type",
+                "struct",
+                "fields",
+                List.of(Map.of(
+                        "type",
+                        "struct",
+                        "field",
+                        "after",
+                        "fields",
+                        stored.stream()
+                                .map(place -> Map.of("type", "string", "field", names.get(place)))
+                                .toList()))));
+    }
+
+    private int place(String file, String setting, String name, HistoryConfig history) {
+        return names.indexOf(Names.match(name, names)
+                .orElseThrow(() -> Problem.usage(
+                        history.name() + ": " + setting + " names \"" + name + "\", but the first line of " + file
+                                + " has no such column." + Suggestions.didYouMean(name, names) + " The columns are: "
+                                + String.join(", ", names) + history.place("change_feed"))));
+    }
+
+    String time(List<@Nullable String> cells) {
+        return requireNonNullElse(cells.get(time), "");
+    }
+
+    /** Null for the old half of an update. */
+    @Nullable
+    ChangeRecord record(List<@Nullable String> cells, Instant at) {
+        String given = requireNonNullElse(cells.get(operation), "").strip();
+        String op = switch (given.toLowerCase(Locale.ROOT)) {
+            case "i", "c", "insert", "create" -> "c";
+            case "u", "update" -> "u";
+            case "d", "delete" -> "d";
+            case "r", "read" -> "r";
+            default ->
+                throw new BadRecord("its " + names.get(operation) + " is \"" + StringUtils.abbreviate(given, 40)
+                        + "\", but must be I, U or D");
+        };
+        if (isUpdate >= 0 && Boolean.parseBoolean(cells.get(isUpdate))) {
+            if (op.equals("d")) {
+                return null;
+            }
+            op = "u";
+        }
+        if (!at.isAfter(Instant.EPOCH) || at.isAfter(ChangeRecord.timestamp(Long.MAX_VALUE))) {
+            throw new BadRecord("its time must be after the start of 1970, and before the year 10000");
+        }
+        Map<String, @Nullable String> row = new LinkedHashMap<>();
+        stored.forEach(place -> row.put(names.get(place), cells.get(place)));
+        String payload = RawJson.text(Map.of(
+                "op", op, op.equals("d") ? "before" : "after", row, "source", Map.of("ts_us", Times.micros(at))));
+        return new ChangeRecord(
+                null,
+                false,
+                ("{\"schema\":" + schema + ",\"payload\":" + payload + "}").getBytes(UTF_8),
+                new RecordHeaders(),
+                at,
+                null,
+                null);
+    }
+}
