@@ -37,6 +37,7 @@ import org.slf4j.LoggerFactory;
 final class TopicLoad {
     private static final Logger LOG = LoggerFactory.getLogger(TopicLoad.class);
     private static final Duration RECHECK = Duration.ofSeconds(10);
+    private static final Duration REMINDER = Duration.ofMinutes(1);
     private static final Duration RETRY = Duration.ofSeconds(1);
 
     private interface Step {
@@ -56,6 +57,7 @@ final class TopicLoad {
     private @Nullable Batch batch;
 
     private Instant checked = Instant.MIN;
+    private Instant told = Instant.MIN;
     private @Nullable Instant failed;
 
     TopicLoad(
@@ -177,7 +179,8 @@ final class TopicLoad {
     }
 
     private void await(String awaited) {
-        if (failed == null || failed.plus(RECHECK).isBefore(Instant.now())) {
+        if (failed == null || told.plus(REMINDER).isBefore(Instant.now())) {
+            told = Instant.now();
             LOG.warn("{} is waiting for {}", table, awaited);
         }
         failed = Instant.now();

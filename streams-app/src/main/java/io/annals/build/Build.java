@@ -76,7 +76,8 @@ public final class Build {
             throw Problem.usage(name + ": a change feed is one history's. Choose it with --select");
         }
         if (feed == null) {
-            feed = new CsvFeed(histories.get(0).config(), (place, reason) -> report(place, reason, histories));
+            feed = new CsvFeed(
+                    histories.get(0).config(), messages, (place, reason) -> report(place, reason, histories));
         }
         return feed;
     }

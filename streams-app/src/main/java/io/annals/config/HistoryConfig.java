@@ -32,6 +32,7 @@ public record HistoryConfig(
         String schema,
         String outputTopic,
         boolean writesAvro,
+        StartPoint startAt,
         boolean allowPartial,
         boolean stopsOnBadEvent,
         boolean stopsOnUnknownSchema,

@@ -91,6 +91,8 @@ final class HistoryReader {
                         "output_topic",
                         requireNonNullElse(config.text("output_topic"), context.deployment + ".history." + id)),
                 writesAvro(context.hasRegistry),
+                config.parsed("start_at", StartPoint.SPELLINGS, StartPoint::parse)
+                        .orElse(StartPoint.EARLIEST),
                 config.flag("allow_partial", false),
                 config.choice("on_bad_event", "dead_letter", "stop").equals("stop"),
                 config.choice("on_unknown_schema", "stop", "dead_letter").equals("stop"),

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeRecord;
+import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.schema.BadRecord;
 import java.io.IOException;
@@ -27,11 +28,13 @@ public final class CsvFeed {
 
     private final HistoryConfig history;
     private final HistoryConfig.ChangeFeed feed;
+    private final Messages messages;
     private final BiConsumer<String, String> bad;
     private final List<Timed> changes = new ArrayList<>();
 
     /** The consumer is given the place and the reason of each bad row. */
-    public CsvFeed(HistoryConfig history, BiConsumer<String, String> bad) {
+    public CsvFeed(HistoryConfig history, Messages messages, BiConsumer<String, String> bad) {
+        this.messages = messages;
         this.history = history;
         this.bad = bad;
         feed = requireNonNull(history.changeFeed());
@@ -42,6 +45,12 @@ public final class CsvFeed {
         FeedTimes times = new FeedTimes(history.rules().zone(), feed.timeFormat());
         lines.forEach(line -> times.observe(line.columns.time(line.cells)));
         for (Line line : lines) {
+            line.columns
+                    .reformattedKey(line.cells)
+                    .ifPresent(
+                            column -> messages.warn(
+                                    file + ": the key column " + column
+                                            + " has numbers such as 7.0 or 1E+12. It is text, so 7 and 7.0 are two keys. Make it bigint in column_types"));
             String time = line.columns.time(line.cells);
             if (times.isAmbiguous(time)) {
                 throw Problem.usage(line.place() + ": the date in \"" + time

@@ -10,11 +10,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.csv.CSVException;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
+import org.apache.commons.io.IOUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.reader.UnicodeReader;
@@ -22,7 +25,8 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 /** The rows of a CSV file, as spreadsheets and databases save them. */
 final class CsvRows {
     private static final String DELIMITERS = ",;\t|";
-    private static final int MAX_HEADER = 1 << 20;
+    private static final int MAX_HEAD = 1 << 20;
+    private static final int MAX_TITLE_LINES = 30;
 
     interface Listener {
         void header(List<String> names);
@@ -35,21 +39,26 @@ final class CsvRows {
 
     private CsvRows() {}
 
-    /** @param known a column that the header has, by which the delimiter is told */
+    /** @param known a column that the header has, by which it and the delimiter are told */
     static void read(String name, InputStream bytes, String known, Listener listener) throws IOException {
         try (BufferedReader text = new BufferedReader(new UnicodeReader(bytes))) {
-            long skipped = 0;
-            String header;
-            do {
-                text.mark(MAX_HEADER);
-                header = text.readLine();
-                skipped++;
-            } while (header != null && header.matches("(?i)[\\s,;|\"]*+|\"?sep=.\"?"));
-            if (header == null || header.length() + 2 >= MAX_HEADER) {
-                throw Problem.stop(name + " has no header: a first line of column names, of at most 1 MB");
-            }
+            text.mark(MAX_HEAD);
+            char[] head = new char[MAX_HEAD];
+            List<String> lines = new String(head, 0, IOUtils.read(text, head))
+                    .lines()
+                    .limit(MAX_TITLE_LINES)
+                    .toList();
             text.reset();
-            read(name, format(header, known).parse(text), skipped - 1, listener);
+            // Without the known column, the first line with any text is shown in the message that follows.
+            String header = Stream.concat(
+                            lines.stream().filter(line -> delimiter(line, known).isPresent()),
+                            lines.stream().filter(line -> !line.matches("[\\s,;|\"]*+")))
+                    .findFirst()
+                    .orElseThrow(() -> Problem.stop(name + " has no header: a first line of column names"));
+            for (int i = 0; i < lines.indexOf(header); i++) {
+                text.readLine();
+            }
+            read(name, format(header, known).parse(text), lines.indexOf(header), listener);
         } catch (IOException | UncheckedIOException failure) {
             if (ExceptionUtils.indexOfType(failure, CharacterCodingException.class) >= 0) {
                 throw Problem.stop(name + " is not UTF-8. Save it as \"CSV UTF-8\"");
@@ -58,12 +67,17 @@ final class CsvRows {
         }
     }
 
-    private static CSVFormat format(String header, String known) {
-        char delimiter = (char) DELIMITERS
+    private static OptionalInt delimiter(String line, String known) {
+        return DELIMITERS
                 .chars()
-                .filter(candidate -> Arrays.stream(header.split(Pattern.quote(Character.toString(candidate)), -1))
-                        .anyMatch(cell -> cell.replace("\"", "").strip().equalsIgnoreCase(known)))
-                .findFirst()
+                .filter(candidate -> line.indexOf(candidate) >= 0
+                        && Arrays.stream(line.split(Pattern.quote(Character.toString(candidate)), -1))
+                                .anyMatch(cell -> cell.replace("\"", "").strip().equalsIgnoreCase(known)))
+                .findFirst();
+    }
+
+    private static CSVFormat format(String header, String known) {
+        char delimiter = (char) delimiter(header, known)
                 .orElseGet(() -> DELIMITERS
                         .chars()
                         .filter(candidate -> header.indexOf(candidate) >= 0)

@@ -18,6 +18,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.kafka.common.header.internals.RecordHeaders;
@@ -28,11 +30,14 @@ final class FeedColumns {
     /** A Snowflake stream has an update as a delete and an insert, in no set order, and marks both in this column. */
     private static final String IS_UPDATE = "METADATA$ISUPDATE";
 
+    private static final Pattern REFORMATTED_NUMBER = Pattern.compile("-?\\d+([.,]0+|([.,]\\d+)?E\\+\\d+)");
+
     private final List<String> names;
     private final int time;
     private final int operation;
     private final int isUpdate;
     private final List<Integer> stored;
+    private final List<Integer> textKey;
     private final String schema;
 
     FeedColumns(String file, List<String> names, HistoryConfig history) {
@@ -55,6 +60,12 @@ final class FeedColumns {
                         && !names.get(place).toUpperCase(Locale.ROOT).startsWith("METADATA$"))
                 .boxed()
                 .toList();
+        textKey = history.source().uniqueKey().stream()
+                .filter(name -> Names.match(name, history.source().columnTypes().keySet())
+                        .isEmpty())
+                .flatMap(name -> Names.match(history.source().columns().getOrDefault(name, name), names).stream())
+                .map(names::indexOf)
+                .toList();
         schema = RawJson.text(Map.of(
                 "type",
                 "struct",
@@ -73,13 +84,23 @@ final class FeedColumns {
     private int place(String file, String setting, String name, HistoryConfig history) {
         return names.indexOf(Names.match(name, names)
                 .orElseThrow(() -> Problem.usage(
-                        history.name() + ": " + setting + " names \"" + name + "\", but the first line of " + file
+                        history.name() + ": " + setting + " names \"" + name + "\", but the header of  " + file
                                 + " has no such column." + Suggestions.didYouMean(name, names) + " The columns are: "
                                 + String.join(", ", names) + history.place("change_feed"))));
     }
 
     String time(List<@Nullable String> cells) {
         return requireNonNullElse(cells.get(time), "");
+    }
+
+    /** A column of the key that is compared as text, and holds a whole number as a spreadsheet rewrites it. */
+    Optional<String> reformattedKey(List<@Nullable String> cells) {
+        return textKey.stream()
+                .filter(place -> REFORMATTED_NUMBER
+                        .matcher(requireNonNullElse(cells.get(place), ""))
+                        .matches())
+                .map(names::get)
+                .findFirst();
     }
 
     /** Null for the old half of an update. */

@@ -153,6 +153,17 @@ public final class Cluster implements AutoCloseable {
         return offsets(topic.all(), OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     }
 
+    /** Each partition's first record from the time on, or else its end. */
+    public Map<Integer, Long> offsetsAt(Topic topic, Instant time) {
+        Map<Integer, Long> ends = ends(topic);
+        Map<Integer, Long> found = offsets(
+                topic.all(),
+                OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli())),
+                IsolationLevel.READ_UNCOMMITTED);
+        found.replaceAll((partition, offset) -> offset < 0 ? ends.getOrDefault(partition, 0L) : offset);
+        return found;
+    }
+
     /** Where the oldest open transaction starts, or else the end. */
     public Map<Integer, Long> stableEnds(Topic topic) {
         return offsets(topic.all(), OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);

@@ -108,12 +108,17 @@ public final class NeedsReport {
                     + quoted(topic.spec().name()) + " --partitions "
                     + (isKnown(topic)
                             ? topic.spec().partitions()
-                            : "\"${PARTITIONS:?set it to the partition count of " + topic.like() + "}\"")
+                            : "\"${" + partitionsVariable(topic) + ":?set it to the partition count of " + topic.like()
+                                    + "}\"")
                     + settings(topic)
                             .map(setting -> " --config " + quoted(setting))
                             .collect(joining()));
         }
         needs.acls().forEach((resource, operations) -> out.println(aclCommand(resource, operations)));
+    }
+
+    private static String partitionsVariable(Needs.Own topic) {
+        return "PARTITIONS_" + String.valueOf(topic.like()).replaceAll("\\W", "_");
     }
 
     private static String aclCommand(ResourcePattern resource, Set<AclOperation> operations) {

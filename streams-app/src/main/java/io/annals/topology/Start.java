@@ -70,20 +70,17 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Count
 
     private static Map<Integer, Long> offsets(Cluster cluster, HistoryNames names, Topic input, StoredProgress stored) {
         HistoryConfig history = names.history();
+        Map<Integer, Long> fresh = stored.progress().size() < input.partitions()
+                ? FirstOffsets.of(cluster, history, input, stored.progress().keySet())
+                : Map.of();
         Map<Integer, Long> starts = cluster.starts(input);
         Map<Integer, OffsetAndMetadata> committed = cluster.committed(names.applicationId(), input);
         Map<Integer, Long> ends = cluster.ends(input);
         Map<Integer, Long> offsets = new TreeMap<>();
         starts.forEach((partition, first) -> {
             Progress progress = stored.progress().get(partition);
-            if (progress == null && first > 0 && !history.allowPartial()) {
-                throw Problem.stop(
-                        history.name() + ": the start of " + input.name() + " has expired (partition " + partition
-                                + " begins at offset " + first
-                                + "), so a new history would lack the rows that have not changed since."
-                                + " Set allow_partial: true, and have Debezium snapshot the table again with an execute-snapshot signal");
-            }
-            long next = progress == null ? first : progress.nextOffset();
+
+            long next = progress == null ? fresh.getOrDefault(partition, first) : progress.nextOffset();
             // Only Streams commits with metadata. Its offset is also past any markers after the last record.
             OffsetAndMetadata group = committed.get(partition);
             if (progress != null

@@ -148,6 +148,17 @@ class AvroIT {
         }
     }
 
+    @Test
+    void globalIdsInFourBytesAreReadAsSuchButOurOwnAreNot() throws Exception {
+        // The same content in two subjects has one content id and two global ones, so from here on they differ.
+        send(BASIC, "other", AvroWriter.apicurio(AvroWriter.AS_CONFLUENT)::convert);
+        send(BASIC, "t", AvroWriter.apicurio(Map.of("as-confluent", "true", "headers.enabled", "false"))::convert);
+        app.configure(Apicurio.block().replace("}", ", apicurio.ids: global}") + yardstick() + entry("t", ""));
+        app.caughtUp();
+
+        assertSameTable("t", "json");
+    }
+
     /** Registers a value's schema again, with its source block in a subject of its own, and returns the new id. */
     private int withReference(byte[] value) throws Exception {
         String api = Apicurio.address() + Apicurio.CONFLUENT_API;

@@ -224,6 +224,14 @@ class ConnectIT {
         awaitSameTable("other", "u", 150);
     }
 
+    @Test
+    void theWorkerFindsOurManifest() throws IOException {
+        // It lists the plugins that it found only by scanning.
+        assertThat(worker.program.output())
+                .contains(Apicurio.CONVERTER + "\t")
+                .doesNotContain("HistorySinkConnector\t");
+    }
+
     @ParameterizedTest
     @CsvSource({
         "consumer.override.isolation.level, read_committed",

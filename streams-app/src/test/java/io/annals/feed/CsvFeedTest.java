@@ -63,6 +63,7 @@ class CsvFeedTest {
                                 CLEAN.replace("\n", "\r"),
                                 "sep=;\n" + CLEAN.replace(',', ';').replace("\n", ";;\n;;;;;\n\n"),
                                 CLEAN.replace(",", ", "),
+                                "Plans, \"all\nExported at noon,,\n\n" + CLEAN,
                                 CLEAN.replace(",,", ",\\N,").strip(),
                                 CLEAN.lines()
                                         .map(line -> '"' + line.replace(",", "\",\"") + "\"\n")
@@ -137,6 +138,16 @@ class CsvFeedTest {
             assertThat(ran.err()).contains(cause);
             assertThat(ran.out()).isEmpty();
         });
+    }
+
+    @Test
+    void aKeyThatASpreadsheetHasRewrittenIsWarnedOfUnlessItHasAType() throws IOException {
+        String csv = CLEAN.replace("007", "8").replace("7,,", "7.0,,");
+
+        assertThat(build(csv).err()).contains("7 and 7.0 are two keys");
+        Ran typed = build("column_types: {id: bigint}", "", csv.getBytes(UTF_8));
+        assertThat(typed.err()).doesNotContain("warning");
+        assertThat(typed.rows("id is_current")).containsExactly("7 false", "8 true", "7 false", "7 false");
     }
 
     @Test

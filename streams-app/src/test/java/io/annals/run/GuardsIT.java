@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -89,6 +90,45 @@ class GuardsIT {
         app.history("allow_partial: true");
         app.caughtUp();
         assertThat(app.query(COUNT)).containsExactly("3");
+    }
+
+    @Test
+    void aNewHistoryStartsAtAnOffsetOrATimeThatItsTopicStillHas() throws Exception {
+        app.createTopic("in", 1);
+        Instant first = Instant.now().minusSeconds(100).truncatedTo(ChronoUnit.SECONDS);
+        for (int n = 0; n < 5; n++) {
+            app.send(new ProducerRecord<>(
+                    app.topic("in"),
+                    0,
+                    first.plusSeconds(n).toEpochMilli(),
+                    Deployment.bytes("{\"id\":1}"),
+                    Deployment.bytes(update(n + 1, "{'id':1,'n':" + n + "}"))));
+        }
+        app.flush();
+        expire(1);
+        for (var refused : Map.of(
+                        "0:0",
+                        "has expired",
+                        first.toString(),
+                        "has expired",
+                        "0:6",
+                        "end at {0=5}",
+                        "1:0",
+                        "end at {0=5}",
+                        "2999-01-01",
+                        "in the future")
+                .entrySet()) {
+            app.history("start_at: '" + refused.getKey() + "'");
+            assertThat(app.catchUp().err()).contains(refused.getValue());
+        }
+
+        app.configure(
+                "histories: [{name: t, topic: $.in, config: {start_at: '0:2'}}, {name: u, topic: $.in, config: {start_at: '"
+                        + first.plusSeconds(3) + "'}}]");
+        app.caughtUp();
+
+        assertThat(app.query("SELECT n FROM history.t ORDER BY n")).containsExactly("2", "3", "4");
+        assertThat(app.query("SELECT n FROM history.u ORDER BY n")).containsExactly("3", "4");
     }
 
     @Test

@@ -34,8 +34,17 @@ public final class Registry {
 
     /** Takes {@link RegistrySettings} that have no mistakes. It connects only when asked. */
     public Registry(Map<String, String> settings) {
-        http = new RegistryHttp(settings);
-        apicurioIds = settings.get(RegistrySettings.APICURIO_IDS);
+        this(new RegistryHttp(settings), settings.get(RegistrySettings.APICURIO_IDS));
+    }
+
+    private Registry(RegistryHttp http, @Nullable String apicurioIds) {
+        this.http = http;
+        this.apicurioIds = apicurioIds;
+    }
+
+    /** For the records that Annals writes, whose ids are the Confluent API's whatever those of its input are. */
+    public Registry forOutput() {
+        return apicurioIds == null ? this : new Registry(http, null);
     }
 
     public Schema schema(SchemaId id) {

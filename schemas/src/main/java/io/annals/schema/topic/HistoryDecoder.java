@@ -35,8 +35,9 @@ public final class HistoryDecoder {
     private final AvroReader<ConnectSchema> avroKeys;
 
     public HistoryDecoder(@Nullable Registry registry) {
-        avroValues = new AvroReader<>(registry, (schema, bytes) -> compile(schema));
-        avroKeys = new AvroReader<>(registry, (schema, bytes) -> schema);
+        Registry own = registry == null ? null : registry.forOutput();
+        avroValues = new AvroReader<>(own, (schema, bytes) -> compile(schema));
+        avroKeys = new AvroReader<>(own, (schema, bytes) -> schema);
     }
 
     private static Shape compile(ConnectSchema struct) {

@@ -21,7 +21,7 @@ public final class HistorySubjects {
     private volatile byte @Nullable [] key;
 
     public HistorySubjects(Registry registry, String topic) {
-        this.registry = registry;
+        this.registry = registry.forOutput();
         this.topic = topic;
     }
 
