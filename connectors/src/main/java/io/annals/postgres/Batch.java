@@ -1,16 +1,12 @@
 package io.annals.postgres;
 
-import io.annals.schema.Action;
-import io.annals.schema.BadRecord;
-import io.annals.schema.TableRow;
+import io.annals.schema.TableLayout;
 import io.annals.schema.registry.Registry;
 import io.annals.schema.topic.HistoryDecoder;
-import io.annals.schema.topic.HistoryHeaders;
+import io.annals.schema.topic.HistoryRecord;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,21 +14,15 @@ import java.util.TreeMap;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Records of a history topic, folded to the last word on each version. Only whole changes count: the records of one
- * that has not ended wait for the next batch.
- */
+/** Records of a history topic. Only whole changes count: the records of one that has not ended wait for the next batch. */
 public final class Batch {
-    record Entry(Action action, TableRow row) {}
-
-    private record Pending(String versionId, @Nullable Entry entry) {}
+    record Item(long offset, HistoryRecord record) {}
 
     private final HistoryDecoder decoder;
     private final Map<Integer, Long> stored;
     private final Map<Integer, Long> reached = new TreeMap<>();
-    private final Map<Integer, List<Pending>> unfinished = new HashMap<>();
-    private final Map<String, Entry> versions = new LinkedHashMap<>();
-    private final Set<String> withdrawn = new HashSet<>();
+    private final Map<Integer, List<Item>> unfinished = new HashMap<>();
+    private final Map<Integer, List<Item>> whole = new HashMap<>();
     private int records;
     private long bytes;
 
@@ -44,42 +34,18 @@ public final class Batch {
 
     /** Throws {@link BadRecord} for a record that is not a version in a known format. */
     public void add(int partition, long offset, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
-        String format = HistoryHeaders.text(headers, HistoryHeaders.FORMAT);
-        if (!HistoryHeaders.CURRENT_FORMAT.equals(format) || key == null) {
-            throw new BadRecord(
-                    format == null || key == null
-                            ? "Annals did not write it"
-                            : "it has format " + format + ", which needs a later version of Annals");
-        }
-        TableRow row = value == null ? null : decoder.row(value, headers);
-        List<Pending> change = unfinished.computeIfAbsent(partition, unused -> new ArrayList<>());
-        change.add(
-                row == null
-                        ? new Pending(decoder.versionId(key, headers), null)
-                        : new Pending(
-                                row.versionId(),
-                                new Entry(
-                                        HistoryHeaders.action(HistoryHeaders.text(headers, HistoryHeaders.ACTION)),
-                                        row)));
+        HistoryRecord record = decoder.read(key, value, headers);
+        List<Item> change = unfinished.computeIfAbsent(partition, unused -> new ArrayList<>());
         records++;
         bytes += value == null ? 0 : value.length;
-        if (!"false".equals(HistoryHeaders.text(headers, HistoryHeaders.ENDS_CHANGE))) {
-            change.forEach(this::fold);
+        if (!record.echo()) {
+            change.add(new Item(offset, record));
+        }
+        // An echo comes from another task, and so can land in the middle of a change.
+        if (record.echo() ? change.isEmpty() : record.endsChange()) {
+            whole.computeIfAbsent(partition, unused -> new ArrayList<>()).addAll(change);
             change.clear();
             reached.put(partition, offset + 1);
-        }
-    }
-
-    private void fold(Pending record) {
-        if (record.entry == null) {
-            versions.remove(record.versionId);
-            withdrawn.add(record.versionId);
-        } else {
-            versions.merge(
-                    record.versionId,
-                    record.entry,
-                    (earlier, later) ->
-                            new Entry(earlier.action == Action.OPEN ? Action.OPEN : Action.REVISE, later.row));
         }
     }
 
@@ -109,19 +75,29 @@ public final class Batch {
         return reached;
     }
 
-    Collection<Entry> versions() {
-        return versions.values();
+    List<Item> items(int partition) {
+        return whole.getOrDefault(partition, List.of());
     }
 
-    Set<String> withdrawn() {
-        return withdrawn;
+    List<TableLayout> layouts() {
+        Set<TableLayout> layouts = new LinkedHashSet<>();
+        whole.values()
+                .forEach(items -> items.forEach(item -> {
+                    if (item.record.row() != null) {
+                        layouts.add(item.record.row().table());
+                    }
+                }));
+        return List.copyOf(layouts);
+    }
+
+    boolean hasMarker() {
+        return whole.values().stream().flatMap(List::stream).anyMatch(item -> item.record.marker() != null);
     }
 
     void written() {
         stored.putAll(reached);
         reached.clear();
-        versions.clear();
-        withdrawn.clear();
+        whole.clear();
         records = 0;
         bytes = 0;
     }

@@ -17,31 +17,65 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 
 /** Makes a history's table with the views and the function beside it, and keeps its columns wide enough. */
 final class HistoryTable {
+    private static final String ADDED = "added the column ";
+
     private final TableName table;
-    private final Consumer<String> notices;
+
     private final Set<String> textInUse = new HashSet<>();
 
-    HistoryTable(TableName table, Consumer<String> notices) {
+    HistoryTable(TableName table) {
         this.table = table;
-        this.notices = notices;
+    }
+
+    /** The columns that rows of these layouts need. */
+    static Map<String, ColumnType> wanted(List<TableLayout> layouts) {
+        Map<String, ColumnType> wanted = new LinkedHashMap<>();
+        layouts.forEach(layout -> layout.layout()
+                .columns()
+                .forEach(column -> wanted.merge(column.name(), column.type(), ColumnType::widen)));
+        return wanted;
+    }
+
+    /** Writers of other tables may be making the schema or the offset table just now. */
+    static void lockSchema(Connection connection, TableName table) throws SQLException {
+        Sql.texts(connection, "SELECT pg_advisory_xact_lock(hashtext('annals'), hashtext(?))", table.schema());
     }
 
     void create(Connection connection, TableLayout layout, Map<String, ColumnType> wanted) throws SQLException {
+        // IF NOT EXISTS would need the right to create schemas even where it exists.
+        if (!Sql.isTrue(connection, "SELECT true FROM pg_namespace WHERE nspname = ?", table.schema())) {
+            Sql.execute(connection, "CREATE SCHEMA " + Sql.name(table.schema()));
+        }
         List<String> columns = new ArrayList<>();
         wanted.keySet().stream()
                 .sorted(Comparator.comparing(layout.meta()::containsValue))
                 .forEach(name -> columns.add(
                         Sql.name(name) + " " + requireNonNull(wanted.get(name)).sql()));
-        columns.add(meta(layout, MetaColumn.LOADED_AT) + " timestamptz NOT NULL DEFAULT now()");
+        Sql.execute(connection, "CREATE TABLE " + table.sql() + " (" + String.join(", ", columns) + ")");
+        complete(connection, layout);
+    }
+
+    /** Gives an emptied table of dbt's all that ours have. Returns a notice of each type that it changed. */
+    List<String> takeOver(Connection connection, TableLayout layout, Map<String, ColumnType> wanted)
+            throws SQLException {
+        // The table had values, so none of its text columns is one that only waits for a type.
+        textInUse.addAll(wanted.keySet());
+        List<String> done = widen(connection, layout, wanted);
+        complete(connection, layout);
+        return done.stream().filter(notice -> !notice.startsWith(ADDED)).toList();
+    }
+
+    private void complete(Connection connection, TableLayout layout) throws SQLException {
+        boolean hasKey = Sql.isTrue(
+                connection, "SELECT true FROM pg_index WHERE indrelid = ?::regclass AND indisprimary", table.sql());
         Sql.execute(
                 connection,
-                "CREATE TABLE " + table.sql() + " (" + String.join(", ", columns) + ", PRIMARY KEY ("
-                        + Sql.names(layout.identity()) + "))");
-
+                "ALTER TABLE " + table.sql() + " ADD COLUMN " + meta(layout, MetaColumn.LOADED_AT)
+                        + " timestamptz NOT NULL DEFAULT now(), ADD " + (hasKey ? "UNIQUE" : "PRIMARY KEY") + " ("
+                        + Sql.names(layout.identity()) + ")");
         String to = meta(layout, MetaColumn.VALID_TO);
         String open = to + " IS NULL"
                 + (layout.validToCurrent() == null
@@ -56,8 +90,13 @@ final class HistoryTable {
             Sql.execute(connection, "CREATE VIEW " + view.getKey().sql() + " AS " + view.getValue());
         }
         // One plain SELECT, so that the planner inlines it and a key's filter reaches the index.
-        String asOf = "SELECT * FROM " + table.sql() + " WHERE NOT " + meta(layout, MetaColumn.IS_DELETED) + " AND "
-                + meta(layout, MetaColumn.VALID_FROM) + " <= $1 AND (" + open + " OR " + to + " > $1)";
+        String from = layout.name(MetaColumn.VALID_FROM);
+        String moment = ColumnType.of(Kind.TIMESTAMP)
+                        .equals(types(connection, Set.of(from)).get(from))
+                ? "($1 AT TIME ZONE 'UTC')"
+                : "$1";
+        String asOf = "SELECT * FROM " + table.sql() + " WHERE " + notDeleted(layout) + " AND " + Sql.name(from)
+                + " <= " + moment + " AND (" + open + " OR " + to + " > " + moment + ")";
         Sql.execute(
                 connection,
                 "CREATE FUNCTION " + table.beside("_as_of").sql() + "(timestamptz) RETURNS SETOF " + table.sql()
@@ -69,9 +108,14 @@ final class HistoryTable {
         return Map.of(
                 table.beside("_current"), rows + meta(layout, MetaColumn.IS_CURRENT),
                 table.beside("_versions"),
-                        rows + "NOT " + meta(layout, MetaColumn.IS_DELETED) + " AND "
+                        rows + notDeleted(layout) + " AND "
                                 + meta(layout, MetaColumn.VALID_TO) + " IS DISTINCT FROM "
                                 + meta(layout, MetaColumn.VALID_FROM));
+    }
+
+    /** In an adopted table the column is text. */
+    private static String notDeleted(TableLayout layout) {
+        return "NOT " + meta(layout, MetaColumn.IS_DELETED) + "::boolean";
     }
 
     private static String meta(TableLayout layout, MetaColumn column) {
@@ -88,14 +132,24 @@ final class HistoryTable {
         }
     }
 
+    /** The columns that meet a condition on pg_attribute, in order, with their types as PostgreSQL spells them. */
+    static Map<String, String> columns(Connection connection, TableName table, String condition) throws SQLException {
+        Map<String, String> columns = new LinkedHashMap<>();
+        Sql.query(
+                        connection,
+                        row -> Map.entry(row.getString(1), row.getString(2)),
+                        "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped AND "
+                                + condition + " ORDER BY attnum",
+                        table.sql())
+                .forEach(column -> columns.put(column.getKey(), column.getValue()));
+        return columns;
+    }
+
     /** The types that the table has for these columns; those that it lacks are left out. */
     Map<String, ColumnType> types(Connection connection, Set<String> columns) throws SQLException {
         Map<String, ColumnType> types = new HashMap<>();
-        for (Map.Entry<String, String> column : Sql.query(
-                connection,
-                row -> Map.entry(row.getString(1), row.getString(2)),
-                "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped",
-                table.sql())) {
+        for (Map.Entry<String, String> column :
+                columns(connection, table, "true").entrySet()) {
             if (columns.contains(column.getKey())) {
                 types.put(
                         column.getKey(),
@@ -110,13 +164,17 @@ final class HistoryTable {
 
     /** The columns to add or widen, with their new types. */
     Map<String, ColumnType> changes(
-            Connection connection, Map<String, ColumnType> present, Map<String, ColumnType> wanted)
+            Connection connection, TableLayout layout, Map<String, ColumnType> present, Map<String, ColumnType> wanted)
             throws SQLException {
         Map<String, ColumnType> changes = new LinkedHashMap<>();
         for (Map.Entry<String, ColumnType> column : wanted.entrySet()) {
             ColumnType has = present.get(column.getKey());
             ColumnType needs = column.getValue();
-            if (has != null && (needs.is(Kind.UNKNOWN) || has.equals(needs))) {
+            // An adopted table's meta columns keep dbt's types.
+            if (has != null
+                    && (needs.is(Kind.UNKNOWN)
+                            || has.equals(needs)
+                            || layout.meta().containsValue(column.getKey()))) {
                 continue;
             }
             ColumnType next =
@@ -143,20 +201,19 @@ final class HistoryTable {
         return !textInUse.contains(column);
     }
 
-    /** Alters the table and commits. */
-    void alter(Connection connection, TableLayout layout, Map<String, ColumnType> wanted) throws SQLException {
-        Sql.execute(connection, "LOCK TABLE " + table.sql());
+    private List<String> widen(Connection connection, TableLayout layout, Map<String, ColumnType> wanted)
+            throws SQLException {
         Map<String, ColumnType> present = types(connection, wanted.keySet());
         List<String> done = new ArrayList<>();
         for (Map.Entry<String, ColumnType> change :
-                changes(connection, present, wanted).entrySet()) {
+                changes(connection, layout, present, wanted).entrySet()) {
             ColumnType old = present.get(change.getKey());
             if (old == null) {
                 Sql.execute(
                         connection,
                         "ALTER TABLE " + table.sql() + " ADD COLUMN " + Sql.name(change.getKey()) + " "
                                 + change.getValue().sql());
-                done.add("added the column " + change.getKey() + " to " + table);
+                done.add(ADDED + change.getKey() + " to " + table);
             } else {
                 done.add(retype(
                         connection,
@@ -166,6 +223,13 @@ final class HistoryTable {
                         views(layout).keySet()));
             }
         }
+        return done;
+    }
+
+    /** Returns a notice of each change. */
+    List<String> alter(Connection connection, TableLayout layout, Map<String, ColumnType> wanted) throws SQLException {
+        Sql.execute(connection, "LOCK TABLE " + table.sql());
+        List<String> done = widen(connection, layout, wanted);
         for (Map.Entry<TableName, String> view : views(layout).entrySet()) {
             // Replacing a view resets its options, such as security_invoker.
             List<String> options = Sql.texts(
@@ -178,8 +242,7 @@ final class HistoryTable {
                             + (options.isEmpty() ? "" : " WITH (" + String.join(", ", options) + ")") + " AS "
                             + view.getValue());
         }
-        connection.commit();
-        done.forEach(notices);
+        return done;
     }
 
     private String retype(Connection connection, String column, ColumnType old, ColumnType type, Set<TableName> ours)

@@ -1,22 +1,16 @@
 package io.annals.postgres;
 
-import io.annals.schema.Action;
 import io.annals.schema.ColumnType;
 import io.annals.schema.MetaColumn;
-import io.annals.schema.Row;
 import io.annals.schema.TableLayout;
-import io.annals.schema.TableRow;
+import io.annals.schema.topic.Marker;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -46,8 +40,6 @@ public final class HistoryWriter {
         NEEDS_DDL
     }
 
-    private record Group(TableLayout layout, boolean onlyEnds, boolean open) {}
-
     private final DataSource database;
     private final TableName name;
     private final @Nullable String description;
@@ -67,7 +59,7 @@ public final class HistoryWriter {
         this.name = name;
         this.description = description;
         this.notices = notices;
-        table = new HistoryTable(name, notices);
+        table = new HistoryTable(name);
         offsets = new OffsetTable(name, topic, topicId);
     }
 
@@ -91,17 +83,19 @@ public final class HistoryWriter {
      * @return false when the database is not where the batch started
      */
     public boolean write(Batch batch) throws SQLException {
-        List<TableLayout> layouts = List.copyOf(
-                group(batch.versions(), entry -> entry.row().table()).keySet());
-        Map<String, ColumnType> wanted = new LinkedHashMap<>();
-        layouts.forEach(layout -> layout.layout()
-                .columns()
-                .forEach(column -> wanted.merge(column.name(), column.type(), ColumnType::widen)));
-        Attempt attempt = inTransaction(connection -> attempt(connection, batch, wanted));
+        List<TableLayout> layouts = batch.layouts();
+        Map<String, ColumnType> wanted = HistoryTable.wanted(layouts);
+        Attempt attempt = inTransaction(connection -> attempt(connection, batch, layouts, wanted));
+        if (attempt == Attempt.NEEDS_DDL && layouts.isEmpty()) {
+            // No row says yet what the table is to be, so the batch keeps what it has until one comes.
+            return batch.reached().keySet().stream().allMatch(partition -> batch.stored(partition) == 0);
+        }
         if (attempt == Attempt.NEEDS_DDL) {
-            attempt = inTransaction(connection -> define(connection, layouts, wanted))
-                    ? inTransaction(connection -> attempt(connection, batch, wanted))
-                    : Attempt.STALE;
+            inTransaction(connection -> {
+                define(connection, layouts, wanted);
+                return true;
+            });
+            attempt = inTransaction(connection -> attempt(connection, batch, layouts, wanted));
         }
         if (attempt == Attempt.WRITTEN) {
             batch.written();
@@ -109,21 +103,30 @@ public final class HistoryWriter {
         return attempt == Attempt.WRITTEN;
     }
 
-    private Attempt attempt(Connection connection, Batch batch, Map<String, ColumnType> wanted) throws SQLException {
+    private Attempt attempt(
+            Connection connection, Batch batch, List<TableLayout> layouts, Map<String, ColumnType> wanted)
+            throws SQLException {
         if (!name.exists(connection)) {
             return Attempt.NEEDS_DDL;
         }
         // Locked before its types are read: binary COPY into a type that has just changed could go unnoticed.
         Sql.execute(connection, "LOCK TABLE " + name.sql() + " IN ROW EXCLUSIVE MODE");
-        if (!offsets.advance(connection, batch)) {
+        if (batch.hasMarker()) {
+            offsets.read(connection);
+            offsets.lockAll(connection);
+        }
+        Optional<Map<Integer, OffsetTable.Standing>> standings = offsets.advance(connection, batch);
+        if (standings.isEmpty()) {
             return Attempt.STALE;
         }
         Map<String, ColumnType> types = table.types(connection, wanted.keySet());
-        if (!table.changes(connection, types, wanted).isEmpty()) {
+        if (!layouts.isEmpty()
+                && !table.changes(connection, layouts.get(0), types, wanted).isEmpty()) {
             return Attempt.NEEDS_DDL;
         }
+        List<String> done;
         try {
-            writeRows(connection, batch, types);
+            done = writeRows(connection, batch, standings.get(), types);
         } catch (SQLException failure) {
             if (UNIQUE_VIOLATION.equals(failure.getSQLState())) {
                 throw WriteRefused.forGood(name
@@ -134,73 +137,60 @@ public final class HistoryWriter {
             throw failure;
         }
         connection.commit();
+        done.forEach(notices);
         return Attempt.WRITTEN;
     }
 
-    private void writeRows(Connection connection, Batch batch, Map<String, ColumnType> types) throws SQLException {
-        if (!batch.withdrawn().isEmpty()) {
-            Sql.update(
-                    connection,
-                    "DELETE FROM " + name.sql() + " WHERE " + Sql.name(offsets.idColumn(connection)) + " = ANY (?)",
-                    (Object) batch.withdrawn().toArray(String[]::new));
-        }
-        List<TableRow> added = new ArrayList<>();
-        List<Batch.Entry> updates = new ArrayList<>();
-        for (Batch.Entry entry : batch.versions()) {
-            if (entry.action() == Action.OPEN) {
-                added.add(entry.row());
-            } else {
-                updates.add(entry);
+    /** Returns a notice for each amendment that has replaced rows. */
+    private List<String> writeRows(
+            Connection connection,
+            Batch batch,
+            Map<Integer, OffsetTable.Standing> standings,
+            Map<String, ColumnType> types)
+            throws SQLException {
+        RowChanges changes = new RowChanges();
+        Staging staging = new Staging(name, types);
+        for (Map.Entry<Integer, OffsetTable.Standing> partition : standings.entrySet()) {
+            OffsetTable.Standing standing = partition.getValue();
+            for (Batch.Item item : batch.items(partition.getKey())) {
+                Marker marker = item.record().marker();
+                if (marker != null) {
+                    offsets.pass(connection, partition.getKey(), marker);
+                    standing = new OffsetTable.Standing(marker.epoch(), standing.applied());
+                } else if (standing.stages()) {
+                    staging.add(standing.epoch(), item);
+                } else {
+                    changes.add(item.record());
+                }
             }
         }
-        // The index that allows one open row per key is checked row by row, so closing comes first.
-        updates.sort(Comparator.comparing(entry -> entry.row().isOpen()));
-        for (List<Batch.Entry> alike : group(
-                        updates,
-                        entry -> new Group(
-                                entry.row().table(),
-                                entry.action() == Action.CLOSE,
-                                entry.row().isOpen()))
-                .values()) {
-            // Compaction may have removed a version's opening record, so what is not there is added.
-            added.addAll(SetUpdate.update(
-                    connection,
-                    name,
-                    types,
-                    alike.stream().map(Batch.Entry::row).toList(),
-                    alike.get(0).action() == Action.CLOSE));
+        changes.write(connection, name, types, offsets);
+        staging.write(connection);
+        List<String> done = new ArrayList<>();
+        for (int amendment : batch.hasMarker() ? offsets.takeComplete(connection) : List.<Integer>of()) {
+            staging.apply(connection, amendment, offsets.idColumn(connection))
+                    .ifPresent(kept -> done.add("the rows that amendment " + amendment + " replaced are in " + kept
+                            + ", until you drop it"));
         }
-        for (List<Row> alike :
-                group(added.stream().map(TableRow::row).toList(), Row::layout).values()) {
-            BinaryCopy.copy(connection, name, types, alike);
-        }
+        return done;
     }
 
-    private static <T, K> Map<K, List<T>> group(Collection<T> items, Function<T, K> key) {
-        return items.stream().collect(Collectors.groupingBy(key, LinkedHashMap::new, Collectors.toList()));
-    }
-
-    private boolean define(Connection connection, List<TableLayout> layouts, Map<String, ColumnType> wanted)
+    private void define(Connection connection, List<TableLayout> layouts, Map<String, ColumnType> wanted)
             throws SQLException {
-        if (layouts.isEmpty()) {
-            return false;
-        }
-        // Writers of other tables may be making the schema or the offset table just now.
-        Sql.texts(connection, "SELECT pg_advisory_xact_lock(hashtext('annals'), hashtext(?))", name.schema());
+        HistoryTable.lockSchema(connection, name);
         if (name.exists(connection)) {
-            table.alter(connection, layouts.get(0), wanted);
-            return true;
-        }
-        // IF NOT EXISTS would need the right to create schemas even where it exists.
-        if (!Sql.isTrue(connection, "SELECT true FROM pg_namespace WHERE nspname = ?", name.schema())) {
-            Sql.execute(connection, "CREATE SCHEMA " + Sql.name(name.schema()));
+            // Refuses a table that is not ours before it is altered.
+            offsets.read(connection);
+            List<String> done = table.alter(connection, layouts.get(0), wanted);
+            connection.commit();
+            done.forEach(notices);
+            return;
         }
         table.create(connection, layouts.get(0), wanted);
         describe(connection);
         offsets.startAnew(connection, layouts.get(0).name(MetaColumn.VERSION_ID));
         connection.commit();
         notices.accept("created " + name);
-        return true;
     }
 
     private void describe(Connection connection) throws SQLException {

@@ -3,10 +3,13 @@ package io.annals.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import io.annals.schema.topic.Marker;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** How far each table of a schema has read its topic. A table with no row here is not ours. */
@@ -14,6 +17,18 @@ final class OffsetTable {
     private static final int FORMAT = 1;
 
     private record Stored(String topic, String topicId, int partition, long next, int format) {}
+
+    /**
+     * Where a partition stands among the amendments.
+     *
+     * @param epoch that of its last marker
+     * @param applied the last amendment that has reached the table
+     */
+    record Standing(int epoch, int applied) {
+        boolean stages() {
+            return epoch > 2 * applied;
+        }
+    }
 
     private final TableName offsets;
     private final TableName table;
@@ -25,6 +40,12 @@ final class OffsetTable {
         this.table = table;
         this.topic = topic;
         this.topicId = topicId;
+    }
+
+    static boolean knows(Connection connection, TableName table) throws SQLException {
+        TableName offsets = new OffsetTable(table, "", null).offsets;
+        return offsets.exists(connection)
+                && Sql.isTrue(connection, "SELECT true FROM " + offsets.sql() + " WHERE table_name = ?", table.name());
     }
 
     /** For a table that exists. */
@@ -40,7 +61,8 @@ final class OffsetTable {
                         table.name());
         if (rows.isEmpty()) {
             throw WriteRefused.forGood(
-                    table + " exists, and Annals did not make it. Give the history another name or schema");
+                    table
+                            + " exists, and Annals did not make it. If it is a dbt snapshot, continue it with annals adopt. Else give the history another name or schema");
         }
         for (Stored row : rows) {
             if (row.format > FORMAT) {
@@ -62,10 +84,12 @@ final class OffsetTable {
         if (!offsets.exists(connection)) {
             Sql.execute(connection, "CREATE TABLE " + offsets.sql() + """
                      (table_name text, topic_id text, partition integer, topic text NOT NULL,
-                      next_offset bigint NOT NULL, format integer NOT NULL, id_column text,
-                      PRIMARY KEY (table_name, topic_id, partition))""");
+                      next_offset bigint NOT NULL, format integer NOT NULL, id_column text, epoch integer NOT NULL DEFAULT 0,
+                     amended_partitions integer NOT NULL DEFAULT 0, applied_amendment integer NOT NULL DEFAULT 0,
+                     PRIMARY KEY (table_name, topic_id, partition))""");
         }
         Sql.update(connection, "DELETE FROM " + offsets.sql() + " WHERE table_name = ?", table.name());
+        Staging.startAnew(connection, table);
         addPartition(connection, 0);
         Sql.update(
                 connection,
@@ -83,28 +107,85 @@ final class OffsetTable {
                 .get(0);
     }
 
-    /** Moves the offsets on, unless the database's are not those that the batch started from. */
-    boolean advance(Connection connection, Batch batch) throws SQLException {
+    /** Moves the offsets on, and returns where those partitions stood. Empty if the database's offsets are not those that the batch started from. */
+    Optional<Map<Integer, Standing>> advance(Connection connection, Batch batch) throws SQLException {
+        Map<Integer, Standing> standings = new TreeMap<>();
         for (Map.Entry<Integer, Long> reached : batch.reached().entrySet()) {
             int partition = reached.getKey();
             if (batch.stored(partition) == 0) {
                 read(connection);
                 addPartition(connection, partition);
             }
-            int moved = Sql.update(
+            List<Standing> moved = Sql.query(
                     connection,
+                    row -> new Standing(row.getInt(1), row.getInt(2)),
                     "UPDATE " + offsets.sql()
-                            + " SET next_offset = ? WHERE table_name = ? AND topic_id = ? AND partition = ? AND next_offset = ?",
+                            + " SET next_offset = ? WHERE table_name = ? AND topic_id = ? AND partition = ? AND next_offset = ? RETURNING epoch, applied_amendment",
                     reached.getValue(),
                     table.name(),
                     requireNonNull(topicId),
                     partition,
                     batch.stored(partition));
-            if (moved == 0) {
-                return false;
+            if (moved.isEmpty()) {
+                return Optional.empty();
             }
+            standings.put(partition, moved.get(0));
         }
-        return true;
+        return Optional.of(standings);
+    }
+
+    /** Keeps the table's other writers out until the commit. The first lock covers partitions that have no row yet. */
+    void lockAll(Connection connection) throws SQLException {
+        Sql.texts(connection, "SELECT pg_advisory_xact_lock(hashtext('annals amendment'), hashtext(?))", table.sql());
+        Sql.texts(
+                connection,
+                "SELECT partition FROM " + offsets.sql() + " WHERE table_name = ? ORDER BY partition FOR UPDATE",
+                table.name());
+    }
+
+    void pass(Connection connection, int partition, Marker marker) throws SQLException {
+        Sql.update(
+                connection,
+                "UPDATE " + offsets.sql()
+                        + " SET epoch = ?, amended_partitions = ? WHERE table_name = ? AND partition = ?",
+                marker.epoch(),
+                marker.partitions(),
+                table.name(),
+                partition);
+    }
+
+    /** The amendments that every partition has now seen the end of. They count as applied from here on. */
+    List<Integer> takeComplete(Connection connection) throws SQLException {
+        List<Integer> complete = Sql.query(
+                connection,
+                row -> row.getInt(1),
+                "SELECT generate_series(applied + 1, ended) FROM (SELECT max(applied_amendment) AS applied, min(epoch) / 2 AS ended FROM "
+                        + offsets.sql()
+                        + " WHERE table_name = ? HAVING count(*) >= max(amended_partitions)) AS standing",
+                table.name());
+        for (int amendment : complete) {
+            Sql.update(
+                    connection,
+                    "UPDATE " + offsets.sql() + " SET applied_amendment = ? WHERE table_name = ?",
+                    amendment,
+                    table.name());
+        }
+        return complete;
+    }
+
+    void place(Connection connection, Map<Integer, Long> next, int amendment) throws SQLException {
+        for (Map.Entry<Integer, Long> partition : next.entrySet()) {
+            addPartition(connection, partition.getKey());
+            Sql.update(
+                    connection,
+                    "UPDATE " + offsets.sql()
+                            + " SET next_offset = ?, epoch = ?, applied_amendment = ? WHERE table_name = ? AND partition = ?",
+                    partition.getValue(),
+                    2 * amendment,
+                    amendment,
+                    table.name(),
+                    partition.getKey());
+        }
     }
 
     private void addPartition(Connection connection, int partition) throws SQLException {

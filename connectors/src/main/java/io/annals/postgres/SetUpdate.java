@@ -7,6 +7,7 @@ import io.annals.schema.Casts;
 import io.annals.schema.ColumnType;
 import io.annals.schema.MetaColumn;
 import io.annals.schema.PgText;
+import io.annals.schema.Row;
 import io.annals.schema.TableLayout;
 import io.annals.schema.TableRow;
 import java.sql.Connection;
@@ -47,12 +48,14 @@ final class SetUpdate {
         List<String> columns =
                 Stream.concat(identity.stream(), changing.stream()).toList();
 
+        List<Row> rows =
+                versions.stream().map(version -> AdoptedForm.of(version, types)).toList();
         List<String> terms = new ArrayList<>();
         Object[] arrays = new Object[columns.size()];
         for (int i = 0; i < arrays.length; i++) {
             ColumnType type = requireNonNull(types.get(columns.get(i)));
             terms.add(Sql.name(columns.get(i)) + " = u.c" + i + "::" + type.sql());
-            arrays[i] = texts(versions, layout.layout().indexOf(columns.get(i)), type);
+            arrays[i] = texts(rows, layout.layout().indexOf(columns.get(i)), type);
         }
         String sql = "UPDATE " + table.sql() + " AS t SET "
                 + String.join(", ", terms.subList(identity.size(), terms.size()))
@@ -70,10 +73,10 @@ final class SetUpdate {
                 .toList();
     }
 
-    private static @Nullable String[] texts(List<TableRow> versions, int place, ColumnType type) {
-        @Nullable String[] texts = new String[versions.size()];
+    private static @Nullable String[] texts(List<Row> rows, int place, ColumnType type) {
+        @Nullable String[] texts = new String[rows.size()];
         for (int i = 0; i < texts.length; i++) {
-            Object value = Casts.widened(versions.get(i).row(), place, type);
+            Object value = Casts.widened(rows.get(i), place, type);
             texts[i] = value == null ? null : PgText.of(value);
         }
         return texts;

@@ -3,8 +3,11 @@ package io.annals.postgres;
 import io.annals.schema.Names;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Map;
 
 public record TableName(String schema, String name) {
+    static final String REPLACED = "_replaced_";
+
     public String sql() {
         return Sql.name(schema) + "." + Sql.name(name);
     }
@@ -14,12 +17,36 @@ public record TableName(String schema, String name) {
         return new TableName(schema, Names.fit(name, suffix));
     }
 
-    boolean exists(Connection connection) throws SQLException {
+    /** Its columns in order, with their types as PostgreSQL spells them. */
+    public Map<String, String> columns(Connection connection) throws SQLException {
+        return HistoryTable.columns(connection, this, "true");
+    }
+
+    /** One beside it that does not exist yet. */
+    TableName unusedBeside(Connection connection, String suffix) throws SQLException {
+        TableName unused = beside(suffix);
+        for (int count = 2; unused.exists(connection); count++) {
+            unused = beside(suffix + "_" + count);
+        }
+        return unused;
+    }
+
+    public boolean exists(Connection connection) throws SQLException {
         return Sql.isTrue(connection, "SELECT to_regclass(?) IS NOT NULL", sql());
     }
 
     @Override
     public String toString() {
         return schema + "." + name;
+    }
+
+    /** Where the rows are kept that an amendment has replaced, unless that name was taken. */
+    public TableName replaced(int amendment) {
+        return beside(REPLACED + amendment);
+    }
+
+    /** Whether it exists, and Annals loads it. */
+    public boolean isHistory(Connection connection) throws SQLException {
+        return exists(connection) && OffsetTable.knows(connection, this);
     }
 }

@@ -3,10 +3,41 @@ package io.annals.schema;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** When and where a change happened. A file may not say where. */
+/**
+ * When and where a change happened. A file may not say where.
+ *
+ * @param imported whether its version came from a backfill or from dbt. Its row then shows none of this, and the partition is only that of the history topic which holds the version.
+ */
 public record Origin(
         Instant time,
         @Nullable String position,
         @Nullable String transaction,
         @Nullable Integer partition,
-        @Nullable Long offset) {}
+        @Nullable Long offset,
+        boolean imported) {
+    public Origin(
+            Instant time,
+            @Nullable String position,
+            @Nullable String transaction,
+            @Nullable Integer partition,
+            @Nullable Long offset) {
+        this(time, position, transaction, partition, offset, false);
+    }
+
+    public static Origin imported(Instant time, @Nullable Integer partition) {
+        return new Origin(time, null, null, partition, null, true);
+    }
+
+    /** If so, their offsets give their order. */
+    public boolean sharesPartitionWith(Origin other) {
+        return offset != null && other.offset != null && partition != null && partition.equals(other.partition);
+    }
+
+    /** Where in the change topic. */
+    public record Place(
+            @Nullable Integer partition, @Nullable Long offset) {}
+
+    public Place place() {
+        return new Place(partition, offset);
+    }
+}

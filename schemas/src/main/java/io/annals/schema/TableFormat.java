@@ -37,12 +37,16 @@ public final class TableFormat {
 
     public TableRow row(Version version) {
         Row source = version.row();
-        TableLayout table = layouts.computeIfAbsent(source.layout(), this::layOut);
+        TableLayout table = layout(source.layout());
         @Nullable Object[] values = source.copyOfValues(source.size() + meta.size());
         for (int i = 0; i < meta.size(); i++) {
             values[source.size() + i] = value(meta.get(i), version);
         }
         return new TableRow(table, new Row(table.layout(), values));
+    }
+
+    public TableLayout layout(Layout source) {
+        return layouts.computeIfAbsent(source, this::layOut);
     }
 
     private TableLayout layOut(Layout source) {
@@ -66,10 +70,12 @@ public final class TableFormat {
             case IS_CURRENT -> version.validTo() == null && !version.isTombstone();
             case IS_DELETED -> version.isTombstone();
             case OPERATION -> version.operation().code();
-            case COMMITTED_AT -> origin.time();
+            case COMMITTED_AT -> origin.imported() ? null : origin.time();
             case SOURCE_POSITION -> origin.position();
             case KAFKA_PARTITION ->
-                origin.partition() == null ? null : (Object) origin.partition().longValue();
+                origin.imported() || origin.partition() == null
+                        ? null
+                        : (Object) origin.partition().longValue();
             case KAFKA_OFFSET -> origin.offset();
             case CHANGED_COLUMNS ->
                 version.changedColumns() == null

@@ -27,11 +27,24 @@ public record Version(
         return operation.deletes();
     }
 
-    public Version closedAt(Instant end) {
+    /** Null opens it again. */
+    public Version closedAt(@Nullable Instant end) {
         return new Version(id, row, validFrom, end, seq, operation, origin, changedColumns, unknownColumns);
     }
 
     public Version withRow(Row values, List<String> unknown) {
         return new Version(id, values, validFrom, validTo, seq, operation, origin, changedColumns, unknown);
+    }
+
+    public Version withChangedColumns(@Nullable List<String> changed) {
+        return new Version(id, row, validFrom, validTo, seq, operation, origin, changed, unknownColumns);
+    }
+
+    public Version withOrigin(Origin other) {
+        return new Version(id, row, validFrom, validTo, seq, operation, other, changedColumns, unknownColumns);
+    }
+
+    public Version placed(String otherId, Instant from, int otherSeq) {
+        return new Version(otherId, row, from, validTo, otherSeq, operation, origin, changedColumns, unknownColumns);
     }
 }

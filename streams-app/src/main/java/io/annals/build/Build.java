@@ -2,14 +2,12 @@ package io.annals.build;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonParser;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
 import io.annals.feed.CsvFeed;
 import io.annals.history.Result;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
-import io.annals.schema.connect.JsonSlice;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -56,18 +54,20 @@ public final class Build {
         }
     }
 
-    /** Where there is a change_feed, a file is CSV unless its name says that it is JSON. */
     public void read(String name, InputStream file) throws IOException {
         boolean hasFeed =
                 histories.stream().anyMatch(history -> history.config().changeFeed() != null);
-        if (hasFeed && !name.matches("(?i).*\\.(json|jsonl|ndjson)")) {
+        if (EventFiles.isFeed(name, hasFeed)) {
             feed(name).read(name, file);
-        } else if (name.matches("(?i).*\\.[ct]sv")) {
-            throw Problem.usage(
-                    name + " is read only for a history with change_feed, which names its time_col and operation_col");
         } else {
             applyFeed();
-            readEvents(name, file);
+            EventFiles.read(
+                    name,
+                    file,
+                    config.maxRecordBytes(),
+                    () -> latest,
+                    this::accept,
+                    (place, reason) -> report(place, reason, histories));
         }
     }
 
@@ -87,21 +87,6 @@ public final class Build {
             feed.inOrder((record, place) -> accept(new FileRecord(null, record), place));
             feed = null;
         }
-    }
-
-    private void readEvents(String name, InputStream file) throws IOException {
-        // Pretty-printing, or kcat's escapes, can make a record's text several times its size.
-        JsonValues.read(name, file, 4 * config.maxRecordBytes(), new JsonValues.Listener() {
-            @Override
-            public void value(JsonParser json, JsonSlice source, long line) throws IOException {
-                accept(FileRecord.read(json, source, latest), name + ":" + line);
-            }
-
-            @Override
-            public void bad(long line, String reason) {
-                report(name + ":" + line, reason, histories);
-            }
-        });
     }
 
     private void accept(FileRecord read, String place) {

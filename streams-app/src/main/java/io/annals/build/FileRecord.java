@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param topic null when the file does not say
  */
-record FileRecord(@Nullable String topic, ChangeRecord record) {
+public record FileRecord(@Nullable String topic, ChangeRecord record) {
     private static final Set<String> RECORD_FIELDS =
             Set.of("topic", "key", "value", "payload", "headers", "ts", "timestamp", "partition", "offset");
 

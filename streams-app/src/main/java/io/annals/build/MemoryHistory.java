@@ -15,6 +15,8 @@ import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.schema.TableFormat;
 import io.annals.schema.TableRow;
+import io.annals.schema.Times;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -134,6 +136,14 @@ final class MemoryHistory {
         @Override
         public void requireOnlyPartition(Supplier<Problem> otherwise) {
             unlessOnePartition = otherwise;
+        }
+
+        @Override
+        public void meetTruncate(Instant time) {
+            requireOnlyPartition(
+                    () -> Problem.stop(
+                            config.name() + ": the source table was truncated at " + Times.iso(time)
+                                    + ", and build can apply that only to the records of one partition. Sort the records by time and remove their partition field"));
         }
 
         @Override

@@ -25,6 +25,9 @@ import picocli.CommandLine.ScopeType;
             DemoCommand.class,
             RunCommand.class,
             BuildCommand.class,
+            ReplayCommand.class,
+            BackfillCommand.class,
+            AdoptCommand.class,
             TopicsCommand.class,
             ImportDbtCommand.class,
             DeadLettersCommand.class

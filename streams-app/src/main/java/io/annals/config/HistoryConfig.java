@@ -45,9 +45,35 @@ public record HistoryConfig(
         Settings rules,
         Map<String, String> places) {
 
-    /** The columns that say when and how a row changed, where the input is plain rows. */
+    /** The columns that say when and how a row changed, where the input is plain rows. With no operation, each row is a new state of its key. */
     public record ChangeFeed(
-            String timeCol, String operationCol, @Nullable DateTimeFormatter timeFormat) {}
+            String timeCol,
+            @Nullable String operationCol,
+            @Nullable DateTimeFormatter timeFormat) {}
+
+    public HistoryConfig with(Set<MetaColumn> extras, SourceSettings reading, Settings shaping) {
+        return new HistoryConfig(
+                name,
+                id,
+                topic,
+                description,
+                tags,
+                schema,
+                outputTopic,
+                writesAvro,
+                startAt,
+                allowPartial,
+                stopsOnBadEvent,
+                stopsOnUnknownSchema,
+                converter,
+                changeFeed,
+                metaNames,
+                validToCurrent,
+                extras,
+                reading,
+                shaping,
+                places);
+    }
 
     public TableFormat newTableFormat() {
         return new TableFormat(metaNames, validToCurrent, extraColumns);

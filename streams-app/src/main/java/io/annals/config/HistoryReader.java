@@ -161,7 +161,7 @@ final class HistoryReader {
         Section columns = config.section("change_feed", true);
         HistoryConfig.ChangeFeed feed = new HistoryConfig.ChangeFeed(
                 columns.required("time_col", "the column that says when the row changed"),
-                columns.required("operation_col", "the column that holds I, U or D"),
+                columns.text("operation_col"),
                 columns.parsed("time_format", "a pattern such as \"d/M/yyyy H:mm:ss\"", Moments::format)
                         .orElse(null));
         columns.rejectUnknown();

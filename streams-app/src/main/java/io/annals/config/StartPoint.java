@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A place in a topic: the first records at or after a time, or else an offset in some of its partitions. */
 public record StartPoint(@Nullable Instant time, Map<Integer, Long> offsets) {
-    static final String SPELLINGS =
+    public static final String SPELLINGS =
             "earliest, a time such as 2026-03-01T00:00:00Z, or PARTITION:OFFSET pairs such as \"0:120,1:98\"";
-    static final StartPoint EARLIEST = new StartPoint(null, Map.of());
+    public static final StartPoint EARLIEST = new StartPoint(null, Map.of());
 
     private static final Pattern PAIR = Pattern.compile("\\s*(\\d{1,9}):(\\d{1,18})\\s*");
 
-    static Optional<StartPoint> parse(String text) {
+    public static Optional<StartPoint> parse(String text) {
         if (text.equalsIgnoreCase("earliest")) {
             return Optional.of(EARLIEST);
         }

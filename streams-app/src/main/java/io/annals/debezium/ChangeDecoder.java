@@ -65,6 +65,15 @@ public final class ChangeDecoder {
         return form.bytes();
     }
 
+    /** The position that a version's row spells, taken to be on this server. */
+    public static @Nullable Position position(Origin origin, String server) {
+        try {
+            return origin.position() == null ? null : SourceBlock.position(origin.position(), server);
+        } catch (NumberFormatException colonInFileName) {
+            return null;
+        }
+    }
+
     public Decoded decode(ChangeRecord record) {
         try {
             RecordReader.Value value = reader.value(record);

@@ -134,6 +134,17 @@ final class SourceBlock {
                 : new Position(fields.getOrDefault("server_id", "").toString(), parts);
     }
 
+    /** Reads back what {@link #origin} wrote, which does not name the server. */
+    static Position position(String text, String server) {
+        String[] fields = text.split(":", -1);
+        List<Long> parts = new ArrayList<>();
+        for (int i = 0; i < fields.length; i++) {
+            boolean sqlServerLsn = fields.length == 7 && i < 6;
+            parts.add(Long.parseLong(fields[i].substring(fields[i].lastIndexOf('.') + 1), sqlServerLsn ? 16 : 10));
+        }
+        return new Position(server, parts);
+    }
+
     private List<String> positionFields() {
         if (fields.containsKey("file")) {
             return List.of("file", "pos", "row");

@@ -101,4 +101,13 @@ public record TypeHint(ColumnType type, Encoding encoding) {
         }
         return Decodings.decimal(type.precision(), type.scale()).convert().apply(text);
     }
+
+    /** What {@link #parse} reads back. */
+    public String spelling() {
+        return switch (encoding) {
+            case NATURAL -> type.toString();
+            case BASE64 -> type.toString().replace("numeric", "numeric_base64");
+            case MILLIS, MICROS, NANOS -> type + "_" + encoding.name().toLowerCase(Locale.ROOT);
+        };
+    }
 }

@@ -30,12 +30,15 @@ final class FeedColumns {
     /** A Snowflake stream has an update as a delete and an insert, in no set order, and marks both in this column. */
     private static final String IS_UPDATE = "METADATA$ISUPDATE";
 
+    private static final String END = "_fivetran_end";
+    private static final Pattern TOOLS_OWN = Pattern.compile("(?i)METADATA\\$.*|_fivetran_(start|end|active|synced)");
     private static final Pattern REFORMATTED_NUMBER = Pattern.compile("-?\\d+([.,]0+|([.,]\\d+)?E\\+\\d+)");
 
     private final List<String> names;
     private final int time;
     private final int operation;
     private final int isUpdate;
+    private final int end;
     private final List<Integer> stored;
     private final List<Integer> textKey;
     private final String schema;
@@ -52,12 +55,13 @@ final class FeedColumns {
                             + ". Give each a name of its own");
                 });
         time = place(file, "time_col", feed.timeCol(), history);
-        operation = place(file, "operation_col", feed.operationCol(), history);
+        operation = feed.operationCol() == null ? -1 : place(file, "operation_col", feed.operationCol(), history);
+        end = operation >= 0 ? -1 : Names.match(END, names).map(names::indexOf).orElse(-1);
         isUpdate = Names.match(IS_UPDATE, names).map(names::indexOf).orElse(-1);
         stored = IntStream.range(0, names.size())
                 .filter(place -> place != time
                         && place != operation
-                        && !names.get(place).toUpperCase(Locale.ROOT).startsWith("METADATA$"))
+                        && !TOOLS_OWN.matcher(names.get(place)).matches())
                 .boxed()
                 .toList();
         textKey = history.source().uniqueKey().stream()
@@ -84,7 +88,7 @@ final class FeedColumns {
     private int place(String file, String setting, String name, HistoryConfig history) {
         return names.indexOf(Names.match(name, names)
                 .orElseThrow(() -> Problem.usage(
-                        history.name() + ": " + setting + " names \"" + name + "\", but the header of  " + file
+                        history.name() + ": " + setting + " names \"" + name + "\", but the header of " + file
                                 + " has no such column." + Suggestions.didYouMean(name, names) + " The columns are: "
                                 + String.join(", ", names) + history.place("change_feed"))));
     }
@@ -103,10 +107,18 @@ final class FeedColumns {
                 .findFirst();
     }
 
+    /** When the row stopped holding, in a table that has each row's start and end. */
+    @Nullable
+    String end(List<@Nullable String> cells) {
+        return end < 0 ? null : cells.get(end);
+    }
+
     /** Null for the old half of an update. */
     @Nullable
     ChangeRecord record(List<@Nullable String> cells, Instant at) {
-        String given = requireNonNullElse(cells.get(operation), "").strip();
+        String given = operation < 0
+                ? "u"
+                : requireNonNullElse(cells.get(operation), "").strip();
         String op = switch (given.toLowerCase(Locale.ROOT)) {
             case "i", "c", "insert", "create" -> "c";
             case "u", "update" -> "u";
@@ -122,6 +134,10 @@ final class FeedColumns {
             }
             op = "u";
         }
+        return record(op, cells, at);
+    }
+
+    ChangeRecord record(String op, List<@Nullable String> cells, Instant at) {
         if (!at.isAfter(Instant.EPOCH) || at.isAfter(ChangeRecord.timestamp(Long.MAX_VALUE))) {
             throw new BadRecord("its time must be after the start of 1970, and before the year 10000");
         }

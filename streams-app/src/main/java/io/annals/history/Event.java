@@ -9,6 +9,16 @@ import org.jspecify.annotations.Nullable;
 
 /** What one record of a change topic says. */
 public sealed interface Event {
+    /** One that can touch a key. */
+    sealed interface Located extends Event {
+        Origin origin();
+
+        Moment moment();
+
+        /** Whether it ends the key's row, whatever the settings. */
+        boolean deletes();
+    }
+
     /**
      * An insert, update, read or delete.
      *
@@ -27,17 +37,68 @@ public sealed interface Event {
             @Nullable Position position,
             @Nullable Move move,
             @Nullable Claim claim)
-            implements Event {
-
+            implements Located {
         public Instant time() {
             return origin.time();
+        }
+
+        @Override
+        public Moment moment() {
+            return new Moment(origin.time(), position);
+        }
+
+        @Override
+        public boolean deletes() {
+            return operation.deletes();
+        }
+
+        public Change as(Operation other, Row values) {
+            return new Change(other, values, unavailable, inferred, origin, position, move, claim);
+        }
+
+        /** The change itself; or, for a whole change of key, the old key's delete and then the new key's insert. */
+        public List<Change> halves() {
+            if (move == null || move.from() == null || operation != Operation.UPDATE) {
+                return List.of(this);
+            }
+            return List.of(
+                    new Change(
+                            Operation.DELETE,
+                            move.from(),
+                            unavailable,
+                            inferred,
+                            origin,
+                            position,
+                            new Move(null),
+                            claim),
+                    as(Operation.INSERT, row));
         }
     }
 
     /** A record with a key and a null value. */
-    record NullRecord(Row key, Origin origin) implements Event {}
+    record NullRecord(Row key, Origin origin) implements Located {
+        @Override
+        public Moment moment() {
+            return new Moment(origin.time(), null);
+        }
 
-    record Truncate(Origin origin, @Nullable Position position) implements Event {}
+        @Override
+        public boolean deletes() {
+            return true;
+        }
+    }
+
+    record Truncate(Origin origin, @Nullable Position position) implements Located {
+        @Override
+        public Moment moment() {
+            return new Moment(origin.time(), position);
+        }
+
+        @Override
+        public boolean deletes() {
+            return true;
+        }
+    }
 
     /** A record that is in order but says nothing about a row. */
     record Nothing() implements Event {}

@@ -157,7 +157,7 @@ final class KeyHistory {
                     VersionIds.of(key, at, seq), Rows.keyOnly(key), at, null, seq, operation, origin, null, List.of()));
         } else {
             open(new Version(
-                    VersionIds.ofTombstoneAfter(live, at),
+                    VersionIds.after(live.id(), at),
                     live.row(),
                     at,
                     null,

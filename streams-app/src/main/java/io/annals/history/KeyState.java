@@ -17,4 +17,16 @@ public record KeyState(
         int truncates) {
 
     static final KeyState UNSEEN = new KeyState(Timeline.EMPTY, null, Marks.NONE, false, null, 0);
+
+    public KeyState with(Timeline other) {
+        return new KeyState(other, lastRow, marks, afterDelete, owner, truncates);
+    }
+
+    KeyState with(Marks other) {
+        return new KeyState(timeline, lastRow, other, afterDelete, owner, truncates);
+    }
+
+    public KeyState offered(int count) {
+        return new KeyState(timeline, lastRow, marks, afterDelete, owner, count);
+    }
 }

@@ -4,6 +4,7 @@ import io.annals.schema.Operation;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How far each stream of events has come, which tells a resent event from a new one. */
@@ -54,6 +55,15 @@ public record Marks(List<Mark> marks) {
         return new Marks(advanced.subList(Math.max(0, advanced.size() - MAX_MARKS), advanced.size()));
     }
 
+    /** These, and the other's for the streams that these lack. */
+    public Marks orElse(Marks other) {
+        return new Marks(Stream.concat(
+                        other.marks.stream()
+                                .filter(theirs -> marks.stream().noneMatch(own -> own.stream.equals(theirs.stream))),
+                        marks.stream())
+                .toList());
+    }
+
     /** A snapshot's position and time can be ahead of changes that are still to come, so reads are marked apart. */
     private static String stream(Operation operation, Position position) {
         return operation == Operation.READ ? "r" : position.server();
@@ -66,7 +76,7 @@ public record Marks(List<Mark> marks) {
         return parts;
     }
 
-    private static int compare(List<Long> one, List<Long> other) {
+    static int compare(List<Long> one, List<Long> other) {
         for (int i = 0; i < Math.min(one.size(), other.size()); i++) {
             int order = one.get(i).compareTo(other.get(i));
             if (order != 0) {

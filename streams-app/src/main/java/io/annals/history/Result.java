@@ -26,6 +26,11 @@ public record Result(
         return new Result(Outcome.DEAD_LETTER, Map.of(), List.of(), Set.of(), truncates, null, reason);
     }
 
+    /** That of a record which is only read. */
+    public static Result passedOver() {
+        return new Result(Outcome.UNCHANGED, Map.of(), List.of(), Set.of(), Truncates.NONE, null, null);
+    }
+
     public Result with(Note note) {
         Set<Note> more = EnumSet.of(note);
         more.addAll(notes);

@@ -34,6 +34,10 @@ public final class Rules {
         this.settings = settings;
     }
 
+    Settings settings() {
+        return settings;
+    }
+
     public Result apply(Event event, States states, Truncates truncates) {
         Application application = new Application(states, truncates);
         if (event instanceof Change change) {
@@ -95,22 +99,10 @@ public final class Rules {
             }
             KeyState old = states.find(Key.of(from));
             if (change.operation() == Operation.UPDATE) {
-                load(from).apply(half(change, Operation.DELETE, from), null);
+                load(from).apply(change.as(Operation.DELETE, from), null);
             }
             return load(change.row())
-                    .apply(half(change, Operation.INSERT, change.row()), old == null ? null : old.lastRow());
-        }
-
-        private static Change half(Change whole, Operation operation, Row row) {
-            return new Change(
-                    operation,
-                    row,
-                    whole.unavailable(),
-                    whole.inferred(),
-                    whole.origin(),
-                    whole.position(),
-                    whole.move(),
-                    whole.claim());
+                    .apply(change.as(Operation.INSERT, change.row()), old == null ? null : old.lastRow());
         }
 
         private KeyHistory load(Row row) {

@@ -1,7 +1,10 @@
 package io.annals.history;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.annals.schema.Version;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +17,20 @@ import org.jspecify.annotations.Nullable;
  */
 public record Timeline(@Nullable Version open, @Nullable Instant boundary, int openedAtBoundary, boolean overwritten) {
     static final Timeline EMPTY = new Timeline(null, null, 0, false);
+
+    /** Where these versions, in order, leave off. */
+    static Timeline after(List<Version> versions, boolean overwritten) {
+        if (versions.isEmpty()) {
+            return EMPTY;
+        }
+        Version last = versions.get(versions.size() - 1);
+        Instant boundary = requireNonNullElse(last.validTo(), last.validFrom());
+        return new Timeline(
+                last.validTo() == null ? last : null,
+                boundary,
+                boundary.equals(last.validFrom()) ? last.seq() + 1 : 0,
+                overwritten && last.validTo() == null);
+    }
 
     /** The open version, unless it is a tombstone. */
     public @Nullable Version live() {

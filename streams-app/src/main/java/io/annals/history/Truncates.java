@@ -19,6 +19,23 @@ public record Truncates(int count, List<Event.Truncate> unswept, Marks marks) {
                 Operation.TRUNCATE, truncate.position(), truncate.origin().time());
     }
 
+    /** Whether the source made this change before a truncate that has been applied. */
+    public boolean follow(Event.Change change) {
+        return marks.marks().stream()
+                .anyMatch(mark -> change.moment()
+                        .isBefore(new Moment(
+                                mark.time(),
+                                new Position(
+                                        mark.stream(),
+                                        mark.position()
+                                                .subList(0, mark.position().size() - 1)))));
+    }
+
+    /** Knows the truncate from now on, and offers it to no key. */
+    public Truncates past(Event.Truncate truncate) {
+        return after(truncate, false);
+    }
+
     public Truncates swept() {
         return new Truncates(count, List.of(), marks);
     }

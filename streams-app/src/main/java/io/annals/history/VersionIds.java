@@ -3,7 +3,6 @@ package io.annals.history;
 import io.annals.schema.PgText;
 import io.annals.schema.Row;
 import io.annals.schema.Times;
-import io.annals.schema.Version;
 import java.time.Instant;
 import org.apache.commons.codec.digest.DigestUtils;
 
@@ -15,8 +14,9 @@ final class VersionIds {
         return DigestUtils.md5Hex(Key.join(row, false) + "|" + spell(validFrom) + (seq == 0 ? "" : "|" + seq));
     }
 
-    static String ofTombstoneAfter(Version closed, Instant validFrom) {
-        return DigestUtils.md5Hex(closed.id() + "|" + spell(validFrom));
+    /** A tombstone's, given that of the version which it ends. */
+    static String after(String id, Instant validFrom) {
+        return DigestUtils.md5Hex(id + "|" + spell(validFrom));
     }
 
     private static String spell(Instant time) {

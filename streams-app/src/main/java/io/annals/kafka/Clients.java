@@ -6,11 +6,16 @@ import static java.util.stream.Collectors.toMap;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -79,6 +84,41 @@ public final class Clients {
         Map<String, Object> settings = settings("producer.", producerDefaults());
         settings.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
         return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** Making it aborts the transaction of any earlier one with the id, and fences that one. */
+    public KafkaProducer<byte[], byte[]> transactionalProducer(String id, Duration longest) {
+        Map<String, Object> settings = settings("producer.", producerDefaults());
+        settings.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
+        settings.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, id);
+        settings.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, Math.toIntExact(longest.toMillis()));
+        KafkaProducer<byte[], byte[]> producer =
+                new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+        try {
+            producer.initTransactions();
+            return producer;
+        } catch (KafkaException failure) {
+            producer.close(Duration.ZERO);
+            // Only the broker knows its transaction.max.timeout.ms, and only this text says that it was passed.
+            if (String.valueOf(failure.getMessage()).contains("transaction.max.timeout.ms")
+                    && longest.toSeconds() > 10) {
+                return transactionalProducer(id, longest.dividedBy(2));
+            }
+            throw failure;
+        }
+    }
+
+    public static CompletableFuture<RecordMetadata> send(
+            KafkaProducer<byte[], byte[]> producer, ProducerRecord<byte[], byte[]> record) {
+        CompletableFuture<RecordMetadata> sent = new CompletableFuture<>();
+        Future<?> unused = producer.send(record, (place, failure) -> {
+            if (failure == null) {
+                sent.complete(place);
+            } else {
+                sent.completeExceptionally(failure);
+            }
+        });
+        return sent;
     }
 
     /** Reads only what is committed, and never moves or stores its position by itself. */

@@ -20,6 +20,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -27,6 +28,7 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
@@ -95,6 +97,37 @@ public final class Cluster implements AutoCloseable {
             }
         }
         return specs.stream().map(this::checked).toList();
+    }
+
+    /** Adds partitions to those that exist and have too few. */
+    public void grow(List<TopicSpec> specs) {
+        List<TopicSpec> small = specs.stream().filter(this::isSmall).toList();
+        if (!small.isEmpty() && !createsTopics) {
+            throw Problem.stop("create_topics is false, and these topics must grow to "
+                    + small.get(0).partitions() + " partitions: "
+                    + small.stream().map(TopicSpec::name).collect(joining(", ")));
+        }
+        join(admin.createPartitions(small.stream()
+                        .collect(toMap(TopicSpec::name, spec -> NewPartitions.increaseTo(spec.partitions()))))
+                .all());
+        for (int tries = 0; small.stream().anyMatch(this::isSmall) && tries < 100; tries++) {
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+    }
+
+    private boolean isSmall(TopicSpec spec) {
+        return find(spec.name())
+                .filter(topic -> topic.partitions() < spec.partitions())
+                .isPresent();
+    }
+
+    /** Whether the group has members, under whichever protocol. */
+    public boolean isActive(String group) {
+        return join(admin.listGroups().all()).stream()
+                .anyMatch(listed -> listed.groupId().equals(group)
+                        && listed.groupState()
+                                .filter(state -> state == GroupState.EMPTY || state == GroupState.DEAD)
+                                .isEmpty());
     }
 
     private NewTopic newTopic(TopicSpec spec) {
@@ -213,14 +246,22 @@ public final class Cluster implements AutoCloseable {
 
     /** Hands on every record that was committed before the oldest transaction that is still open. */
     public void readAll(Topic topic, Consumer<ConsumerRecord<byte[], byte[]>> each) {
-        read(topic, starts(topic), stableEnds(topic), record -> {
+        readAll(topic, starts(topic), stableEnds(topic), each);
+    }
+
+    public void readAll(
+            Topic topic,
+            Map<Integer, Long> from,
+            Map<Integer, Long> until,
+            Consumer<ConsumerRecord<byte[], byte[]>> each) {
+        read(topic, from, until, record -> {
             each.accept(record);
             return true;
         });
     }
 
     /** Reads while the visitor says to go on, and returns whether it came to the end. */
-    private boolean read(
+    public boolean read(
             Topic topic,
             Map<Integer, Long> from,
             Map<Integer, Long> until,

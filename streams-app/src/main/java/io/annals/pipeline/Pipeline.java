@@ -9,6 +9,7 @@ import io.annals.history.Event;
 import io.annals.history.Key;
 import io.annals.history.KeyState;
 import io.annals.history.Note;
+import io.annals.history.Outcome;
 import io.annals.history.Result;
 import io.annals.history.Rules;
 import io.annals.history.Settings;
@@ -20,20 +21,25 @@ import io.annals.schema.Layout;
 import io.annals.schema.Operation;
 import io.annals.schema.Times;
 import io.annals.schema.registry.RegistryFailure;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one partition's records to their results. It stores nothing: the caller does. For one thread. */
 public final class Pipeline {
-    /** What the caller knows of the partition. */
-    public interface Partition {
+    /** The partition with its keys. */
+    public interface Partition extends Source {
         /** For the key form, see {@link ChangeDecoder.Decoded}. */
         @Nullable
         KeyState find(Key key, @Nullable Integer keyForm);
+    }
 
+    /** What the caller knows of the partition. */
+    public interface Source {
         Truncates truncates();
 
         /** Whether any change so far has had a Kafka key. */
@@ -41,6 +47,9 @@ public final class Pipeline {
 
         /** Called for a record that can be applied only if its topic has one partition. Throws if it has more. */
         void requireOnlyPartition(Supplier<Problem> otherwise);
+
+        /** Called for a truncate that ends versions, and for a change from before one that has. One partition can apply either only if it is the topic's only one. */
+        void meetTruncate(Instant time);
 
         /** Called for each change, with what {@link Key#columns} gives. */
         void keyedBy(List<String> columns);
@@ -76,14 +85,28 @@ public final class Pipeline {
 
     /** A bad record gives a dead letter. Whatever must stop the history is thrown as a {@link Problem}. After a {@link RegistryFailure}, the record can be offered again. */
     public Result accept(ChangeRecord record, Partition partition) {
+        return accept(record, partition, decoded -> {
+            Result result =
+                    rules.apply(decoded.event(), key -> partition.find(key, decoded.keyForm()), partition.truncates());
+            if (decoded.event() instanceof Event.Change change
+                    && result.outcome() != Outcome.RESENT
+                    && history.rules().truncatesDelete()
+                    && partition.truncates().follow(change)) {
+                partition.meetTruncate(change.time());
+            }
+            return result;
+        });
+    }
+
+    /** The same, for a caller that applies the rules its own way. */
+    public Result accept(ChangeRecord record, Source partition, Function<ChangeDecoder.Decoded, Result> apply) {
         try {
             if (record.size() > maxRecordBytes) {
                 throw new BadRecord("it has " + record.size() + " bytes, and max_record_size is " + maxRecordBytes);
             }
             ChangeDecoder.Decoded decoded = decoder.decode(record);
             check(decoded, partition);
-            Result result =
-                    rules.apply(decoded.event(), key -> partition.find(key, decoded.keyForm()), partition.truncates());
+            Result result = apply.apply(decoded);
             return decoded.replacedCharacter() ? result.with(Note.REPLACED_CHARACTER) : result;
         } catch (BadRecord bad) {
             return Result.deadLetter(bad.reason(), partition.truncates());
@@ -104,7 +127,7 @@ public final class Pipeline {
         return rules.sweep(key, state, truncates);
     }
 
-    private void check(ChangeDecoder.Decoded decoded, Partition partition) {
+    private void check(ChangeDecoder.Decoded decoded, Source partition) {
         if (decoded.event() instanceof Event.Change change) {
             if (decoded.foreignKey() && decoded.keyForm() == null && partition.hasKafkaKeys()) {
                 throw new BadRecord(
@@ -131,7 +154,7 @@ public final class Pipeline {
                 + ". Or make the two the same, with Debezium's message.key.columns" + history.place("unique_key"));
     }
 
-    private void checkTruncate(Event.Truncate truncate, Partition partition) {
+    private void checkTruncate(Event.Truncate truncate, Source partition) {
         String truncated = history.name() + ": the source table was truncated at "
                 + Times.iso(truncate.origin().time());
         if (history.rules().onTruncate() == Settings.OnTruncate.STOP) {
@@ -140,10 +163,7 @@ public final class Pipeline {
                             + history.place("truncates"));
         }
         if (history.rules().truncatesDelete()) {
-            partition.requireOnlyPartition(
-                    () -> Problem.stop(
-                            truncated + ", and this version can apply that only on a topic with one partition."
-                                    + " Nothing is lost while the topic keeps its records. With truncates: ignore the history carries on, and the truncated rows stay current"));
+            partition.meetTruncate(truncate.origin().time());
         }
     }
 }

@@ -26,6 +26,11 @@ public final class Outage {
         }
     }
 
+    /** For a caller that sets its own pace. */
+    public void tell(String why) {
+        count(why);
+    }
+
     private synchronized int count(String why) {
         if (told.plus(REMINDER).isBefore(Instant.now())) {
             told = Instant.now();

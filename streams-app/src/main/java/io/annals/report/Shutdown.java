@@ -1,6 +1,7 @@
 package io.annals.report;
 
 import java.time.Duration;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -40,6 +41,13 @@ public final class Shutdown {
         } catch (InterruptedException | ExecutionException interrupted) {
             Thread.currentThread().interrupt();
             return true;
+        }
+    }
+
+    /** For work that can only be abandoned. */
+    public void throwIfRequested() {
+        if (isRequested()) {
+            throw new CancellationException();
         }
     }
 }

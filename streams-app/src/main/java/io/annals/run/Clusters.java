@@ -2,11 +2,13 @@ package io.annals.run;
 
 import static java.util.Objects.requireNonNull;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.annals.config.Config;
 import io.annals.embedded.EmbeddedBroker;
 import io.annals.kafka.Clients;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Refusals;
+import io.annals.postgres.Pool;
 import io.annals.report.Messages;
 import io.annals.report.Outage;
 import io.annals.report.Problem;
@@ -27,13 +29,18 @@ public final class Clusters {
 
     /** For commands that only look. The embedded broker is that of a running {@code run}, or else started for the visit. */
     public static <T> T visit(Config config, Function<Cluster, T> look) throws IOException {
+        if (config.kafka() == null && !Files.isDirectory(DataDir.broker(config.dataDir()))) {
+            throw Problem.stop("annals run has not run yet with the data_dir " + config.dataDir());
+        }
+        return visitAnew(config, look);
+    }
+
+    /** Also before the first {@code run}. */
+    static <T> T visitAnew(Config config, Function<Cluster, T> look) throws IOException {
         if (config.kafka() != null) {
             return visit(config, null, look);
         }
         Path broker = DataDir.broker(config.dataDir());
-        if (!Files.isDirectory(broker)) {
-            throw Problem.stop("annals run has not run yet with the data_dir " + config.dataDir());
-        }
         try (DataDir idle = DataDir.tryOpen(config.dataDir()).orElse(null);
                 EmbeddedBroker started = idle == null ? null : EmbeddedBroker.start(broker)) {
             return visit(config, started == null ? EmbeddedBroker.lastAddress(broker) : started.address(), look);
@@ -47,6 +54,12 @@ public final class Clusters {
         } catch (RegistryFailure unusable) {
             throw Problem.usage(unusable.message());
         }
+    }
+
+    /** Null when the config has none. */
+    static @Nullable HikariDataSource database(Config config, int writers) {
+        Config.Postgres postgres = config.postgres();
+        return postgres == null ? null : Pool.of(postgres.url(), postgres.user(), postgres.password(), writers);
     }
 
     /** Waits for the cluster once for all histories, so that an outage or a wrong password is one line. */

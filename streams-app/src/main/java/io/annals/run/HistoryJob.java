@@ -1,9 +1,12 @@
 package io.annals.run;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
+import io.annals.amend.Amendments;
+import io.annals.amend.Pause;
+import io.annals.amend.Site;
 import io.annals.config.HistoryConfig;
+import io.annals.control.Control;
 import io.annals.history.Counts;
 import io.annals.history.Outcome;
 import io.annals.http.HealthServer;
@@ -16,11 +19,14 @@ import io.annals.report.Messages;
 import io.annals.report.Outage;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
+import io.annals.schema.registry.RegistryFailure;
 import io.annals.topology.HistoryNames;
 import io.annals.topology.HistoryStreams;
 import io.annals.topology.OutputGuard;
+import io.annals.topology.Restart;
 import io.annals.topology.Start;
 import io.annals.topology.StoredProgress;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,6 +34,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
@@ -44,6 +51,8 @@ final class HistoryJob {
     private final HistoryStreams.Host host;
     private final Cluster cluster;
     private final HistoryNames names;
+    private final Site site;
+    private final RunningSettings settings;
     private final HistoryConfig history;
     private final @Nullable DataSource database;
     private final @Nullable BooleanSupplier inputComplete;
@@ -57,11 +66,13 @@ final class HistoryJob {
     private CompletableFuture<Boolean> loading = new CompletableFuture<>();
     private @Nullable Map<Integer, Long> target;
     private Map<Integer, Long> reached = Map.of();
+    private long revision;
     private volatile String state = "waiting";
 
     /** @param inputComplete null to run on; else the job ends when it has all that the topic held once this was true */
     HistoryJob(
             HistoryStreams.Host host,
+            Control control,
             HistoryConfig history,
             @Nullable DataSource database,
             @Nullable BooleanSupplier inputComplete,
@@ -76,6 +87,8 @@ final class HistoryJob {
         this.all = messages;
         this.messages = messages.about(history.name());
         this.shutdown = shutdown;
+        site = new Site(host.config(), cluster, control, host.registry(), database, this.messages, shutdown);
+        settings = new RunningSettings(control, history, this.messages);
         kafkaOutage = new Outage("Kafka at " + cluster.clients().address(), this.messages);
     }
 
@@ -123,15 +136,24 @@ final class HistoryJob {
     }
 
     private void stream() {
-        state = "waiting";
-        Optional<Start> found = awaitStart();
-        if (found.isEmpty()) {
-            return;
+        for (Optional<Start> found = awaitStart(); found.isPresent(); found = awaitStart()) {
+            Start start = found.get();
+            if (earlierDeadLetters == null) {
+                introduce(start);
+                earlierDeadLetters = start.counts().of(Outcome.DEAD_LETTER);
+            }
+            startLoader(start.output());
+            Restart.Cause cause = stream(start);
+            if (cause == null) {
+                return;
+            }
+            if (cause != Restart.Cause.AMENDED) {
+                carryOn(cause);
+            }
         }
-        Start start = found.get();
-        earlierDeadLetters =
-                requireNonNullElse(earlierDeadLetters, start.counts().of(Outcome.DEAD_LETTER));
-        startLoader(start.output());
+    }
+
+    private void introduce(Start start) {
         messages.say("reading " + history.topic() + " into " + history.outputTopic()
                 + (database == null ? "" : " and " + history.schema() + "." + history.name()));
         if (history.changeFeed() != null) {
@@ -148,14 +170,56 @@ final class HistoryJob {
                     .shortfalls(cluster.settings(spec.name()))
                     .forEach(shortfall -> messages.warn("the topic " + spec.name() + " has " + shortfall));
         }
-        try (HistoryStreams streams = new HistoryStreams(host, names, start, messages)) {
-            watch(streams, start);
+    }
+
+    /** Returns why it must start again, or null if it is done. */
+    private Restart.@Nullable Cause stream(Start start) {
+        HistoryNames running = new HistoryNames(names.deployment(), settings.settle(start.output(), revision));
+        long startedAt = revision;
+        try (HistoryStreams streams = new HistoryStreams(
+                host, running, start, () -> site.control().current(history).isUntouchedSince(startedAt), messages)) {
+            try {
+                return watch(streams, start);
+            } catch (CompletionException failure) {
+                Restart restart = ExceptionUtils.throwableOfType(failure, Restart.class);
+                if (restart == null) {
+                    throw failure;
+                }
+                streams.leaveGroupOnClose();
+                return restart.why();
+            }
         } catch (CompletionException failure) {
             // Streams' own word for lost or moved input names no cause. The check before a start does.
             if (ExceptionUtils.indexOfType(failure, Problem.class) < 0) {
                 check();
             }
             throw failure;
+        }
+    }
+
+    /** What no one task can apply, an amendment does; unless another has begun, which will meet it too. */
+    private void carryOn(Restart.Cause cause) {
+        if (!site.control().current(history).isUntouchedSince(revision)) {
+            return;
+        }
+        state = "amending";
+        messages.say((cause == Restart.Cause.TRUNCATE
+                        ? "a truncate concerns all partitions"
+                        : "a key has come to another partition than its state is in")
+                + ", so the history is amended");
+        try {
+            messages.say("amended: "
+                    + new Amendments(site, settings.history(), true).carryOn().summary());
+        } catch (CancellationException stopped) {
+            // The next start meets the same record.
+        } catch (IOException | SQLException failure) {
+            throw Problem.of(history.name() + " was not amended", failure);
+        } catch (RuntimeException failure) {
+            if (failure instanceof RegistryFailure refusal && refusal.is(RegistryFailure.Cause.DOWN)) {
+                new Outage("the schema registry", messages).pause(refusal.message(), shutdown);
+            } else if (!Pause.wasBroken(failure)) {
+                throw failure;
+            }
         }
     }
 
@@ -168,7 +232,12 @@ final class HistoryJob {
     private Optional<Start> awaitStart() {
         Outage noTopic = new Outage("the topic " + history.topic(), messages);
         Outage busyGroup = new Outage("the group " + names.applicationId(), messages);
+        state = "waiting";
         while (!shutdown.isRequested()) {
+            revision = Pause.awaitNone(site, names);
+            if (shutdown.isRequested()) {
+                break;
+            }
             boolean complete = inputComplete != null && inputComplete.getAsBoolean();
             Optional<Start> start = check();
             if (start.isPresent() && start.get().positionGroup(cluster, names)) {
@@ -187,7 +256,7 @@ final class HistoryJob {
         return Optional.empty();
     }
 
-    private void watch(HistoryStreams streams, Start start) {
+    private Restart.@Nullable Cause watch(HistoryStreams streams, Start start) {
         OutputGuard output = new OutputGuard(cluster, history, start.output(), messages);
         Instant guarded = Instant.now();
         while (!shutdown.await(TICK)) {
@@ -195,6 +264,10 @@ final class HistoryJob {
             loading.getNow(false);
             state = streams.isRunning() ? HealthServer.RUNNING : "starting";
             try {
+                if (!site.control().recent(history).isUntouchedSince(revision)) {
+                    streams.leaveGroupOnClose();
+                    return Restart.Cause.AMENDED;
+                }
                 if (isCaughtUp(start.input())) {
                     break;
                 }
@@ -213,6 +286,7 @@ final class HistoryJob {
         }
         // A task that has halted lets the group's offsets run on, which looks like catching up.
         streams.throwIfFailed();
+        return null;
     }
 
     private boolean isCaughtUp(Topic input) {
@@ -235,8 +309,14 @@ final class HistoryJob {
     }
 
     private void startLoader(Topic output) {
+        // A consumer would take minutes to notice new partitions.
+        if (loader != null && loader.topic().partitions() < output.partitions()) {
+            loader.stop();
+            loading.join();
+            loader = null;
+        }
         if (database != null && loader == null) {
-            TableLoader started = new TableLoader(host, names, output, database, messages, shutdown);
+            TableLoader started = new TableLoader(site, history, host.instance(), output, database);
             loader = started;
             loading = Background.start("loader-" + history.id(), () -> {
                 try {

@@ -6,11 +6,11 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.annals.capture.Capture;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
+import io.annals.control.Control;
 import io.annals.embedded.EmbeddedBroker;
 import io.annals.http.HealthServer;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Refusals;
-import io.annals.postgres.Pool;
 import io.annals.report.Background;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
@@ -52,15 +52,13 @@ public final class Run {
     /** Returns the exit status. */
     public int run() throws IOException {
         Registry registry = Clusters.registry(config);
-        Config.Postgres postgres = config.postgres();
+
         try (DataDir dataDir = DataDir.open(config.dataDir());
                 HealthServer health = config.http() == null ? null : new HealthServer(config.http(), this::states);
                 EmbeddedBroker broker =
                         config.kafka() == null ? EmbeddedBroker.start(DataDir.broker(config.dataDir())) : null;
                 Cluster cluster = Clusters.connect(config, broker == null ? null : broker.address());
-                HikariDataSource database = postgres == null
-                        ? null
-                        : Pool.of(postgres.url(), postgres.user(), postgres.password(), selected.size());
+                HikariDataSource database = Clusters.database(config, selected.size());
                 StateMemory memory = new StateMemory(config.stateMemory())) {
             if (broker != null) {
                 messages.say("embedded Kafka is at " + broker.address() + ", with its log in "
@@ -98,6 +96,7 @@ public final class Run {
                 ? CompletableFuture.completedFuture(0)
                 : Background.start("capture", () -> capture(capture));
         BooleanSupplier inputComplete = !untilCaughtUp ? null : () -> capture == null || capture.isCaughtUp();
+        Control control = new Control(host.cluster(), config.name());
         List<CompletableFuture<Integer>> jobs = selected.stream()
                 .map(history -> Background.start(history.id(), () -> {
                     while (capture != null
@@ -106,7 +105,8 @@ public final class Run {
                             && !shutdown.await(Duration.ofMillis(50))) {
                         // Capture makes this topic in a moment, so waiting for it needs no word.
                     }
-                    HistoryJob job = new HistoryJob(host, history, database, inputComplete, messages, shutdown);
+                    HistoryJob job =
+                            new HistoryJob(host, control, history, database, inputComplete, messages, shutdown);
                     started.put(history.name(), job);
                     return job.run();
                 }))

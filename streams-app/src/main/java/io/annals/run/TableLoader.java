@@ -3,6 +3,8 @@ package io.annals.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import io.annals.amend.Site;
+import io.annals.config.HistoryConfig;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.postgres.Batch;
@@ -17,7 +19,6 @@ import io.annals.schema.BadRecord;
 import io.annals.schema.registry.Registry;
 import io.annals.schema.registry.RegistryFailure;
 import io.annals.topology.HistoryNames;
-import io.annals.topology.HistoryStreams;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -66,28 +67,29 @@ final class TableLoader {
     private @Nullable Batch batch;
     private Instant checked = Instant.MIN;
 
-    TableLoader(
-            HistoryStreams.Host host,
-            HistoryNames names,
-            Topic topic,
-            DataSource database,
-            Messages messages,
-            Shutdown shutdown) {
-        this.cluster = host.cluster();
+    TableLoader(Site site, HistoryConfig history, String instance, Topic topic, DataSource database) {
+        HistoryNames names = new HistoryNames(site.config().name(), history);
+        Messages messages = site.messages();
+        this.cluster = site.cluster();
         this.topic = topic;
-        this.shutdown = shutdown.child();
+        this.shutdown = site.shutdown().child();
         table = new TableName(names.history().schema(), names.history().name());
         group = Map.of(
-                ConsumerConfig.GROUP_ID_CONFIG,
-                names.writerGroup(),
-                ConsumerConfig.GROUP_INSTANCE_ID_CONFIG,
-                host.instance());
+                ConsumerConfig.GROUP_ID_CONFIG, names.writerGroup(), ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, instance);
         writer = new HistoryWriter(
                 database, table, names.history().description(), topic.name(), topic.id(), messages::say);
         databaseOutage = new Outage("PostgreSQL", messages);
         kafkaOutage = new Outage("Kafka", messages);
         registryOutage = new Outage("the schema registry", messages);
-        registry = host.registry();
+        registry = site.registry();
+    }
+
+    Topic topic() {
+        return topic;
+    }
+
+    void stop() {
+        shutdown.request();
     }
 
     /** Makes {@link #run} return once the table has all that the topic has now, whichever copy writes it. */

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param outputForm the settings that the output's readers rely on
  * @param keyColumns empty until the first change
  * @param keyForm a hash of the Kafka key less its values; null until the first key
+ * @param hashed whether an amendment has put states where Kafka's default partitioner sends their keys
  */
 public record Binding(
         String inputTopicId,
@@ -16,11 +17,20 @@ public record Binding(
         String outputTopicId,
         List<String> outputForm,
         List<String> keyColumns,
-        @Nullable Integer keyForm) {
+        @Nullable Integer keyForm,
+        boolean hashed) {
     public static final String ENTRY = "binding";
 
     public Binding withKey(List<String> columns, @Nullable Integer form) {
-        return new Binding(inputTopicId, partitions, outputTopicId, outputForm, columns, form);
+        return new Binding(inputTopicId, partitions, outputTopicId, outputForm, columns, form, hashed);
+    }
+
+    public Binding writingTo(String topicId) {
+        return new Binding(inputTopicId, partitions, topicId, outputForm, keyColumns, keyForm, hashed);
+    }
+
+    public Binding withHashing(boolean known) {
+        return new Binding(inputTopicId, partitions, outputTopicId, outputForm, keyColumns, keyForm, known);
     }
 
     public byte[] encode() {
@@ -31,11 +41,13 @@ public record Binding(
         out.texts(outputForm);
         out.texts(keyColumns);
         out.optional(keyForm, form -> out.number(form));
+        out.flag(hashed);
         return out.done();
     }
 
     public static Binding decode(byte[] stored) {
         Decoder in = new Decoder(stored);
-        return new Binding(in.text(), in.integer(), in.text(), in.texts(), in.texts(), in.optional(in::integer));
+        return new Binding(
+                in.text(), in.integer(), in.text(), in.texts(), in.texts(), in.optional(in::integer), in.flag());
     }
 }

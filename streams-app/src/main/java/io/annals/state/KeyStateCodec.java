@@ -6,6 +6,7 @@ import io.annals.history.KeyState;
 import io.annals.history.LastRow;
 import io.annals.history.Marks;
 import io.annals.history.Owner;
+import io.annals.history.Position;
 import io.annals.history.Timeline;
 import io.annals.schema.Layout;
 import io.annals.schema.Operation;
@@ -68,7 +69,7 @@ public final class KeyStateCodec {
     }
 
     /** An open version, so it has no end. */
-    private void write(Encoder out, Version version) {
+    void write(Encoder out, Version version) {
         out.text(version.id());
         write(out, version.row());
         out.instant(version.validFrom());
@@ -79,7 +80,7 @@ public final class KeyStateCodec {
         out.texts(version.unknownColumns());
     }
 
-    private Version version(Decoder in) {
+    Version version(Decoder in) {
         return new Version(
                 in.text(),
                 row(in),
@@ -92,14 +93,14 @@ public final class KeyStateCodec {
                 in.texts());
     }
 
-    private void write(Encoder out, Row row) {
+    void write(Encoder out, Row row) {
         out.number(layouts.id(row.layout()));
         for (int i = 0; i < row.size(); i++) {
             ValueCodec.write(out, row.layout().columns().get(i).type(), row.value(i));
         }
     }
 
-    private Row row(Decoder in) {
+    Row row(Decoder in) {
         Layout layout = layouts.layout(in.number());
         @Nullable Object[] values = new Object[layout.columns().size()];
         for (int i = 0; i < values.length; i++) {
@@ -114,6 +115,7 @@ public final class KeyStateCodec {
         out.optional(origin.transaction(), out::text);
         out.optional(origin.partition(), partition -> out.number(partition));
         out.optional(origin.offset(), out::number);
+        out.flag(origin.imported());
     }
 
     static Origin origin(Decoder in) {
@@ -122,7 +124,17 @@ public final class KeyStateCodec {
                 in.optional(in::text),
                 in.optional(in::text),
                 in.optional(in::integer),
-                in.optional(in::number));
+                in.optional(in::number),
+                in.flag());
+    }
+
+    static void write(Encoder out, Position position) {
+        out.text(position.server());
+        out.list(position.parts(), out::number);
+    }
+
+    static Position position(Decoder in) {
+        return new Position(in.text(), in.list(in::number));
     }
 
     static void write(Encoder out, Marks marks) {

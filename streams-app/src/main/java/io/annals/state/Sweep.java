@@ -1,7 +1,6 @@
 package io.annals.state;
 
 import io.annals.history.Event;
-import io.annals.history.Position;
 import io.annals.history.Truncates;
 
 /**
@@ -22,10 +21,7 @@ public record Sweep(Truncates truncates, String nextKey) {
         out.number(truncates.count());
         out.list(truncates.unswept(), truncate -> {
             KeyStateCodec.write(out, truncate.origin());
-            out.optional(truncate.position(), position -> {
-                out.text(position.server());
-                out.list(position.parts(), out::number);
-            });
+            out.optional(truncate.position(), position -> KeyStateCodec.write(out, position));
         });
         KeyStateCodec.write(out, truncates.marks());
         out.text(nextKey);
@@ -36,8 +32,8 @@ public record Sweep(Truncates truncates, String nextKey) {
         Decoder in = new Decoder(stored);
         Truncates truncates = new Truncates(
                 in.integer(),
-                in.list(() -> new Event.Truncate(
-                        KeyStateCodec.origin(in), in.optional(() -> new Position(in.text(), in.list(in::number))))),
+                in.list(() ->
+                        new Event.Truncate(KeyStateCodec.origin(in), in.optional(() -> KeyStateCodec.position(in)))),
                 KeyStateCodec.marks(in));
         return new Sweep(truncates, in.text());
     }

@@ -9,6 +9,7 @@ import static org.apache.kafka.common.acl.AclOperation.WRITE;
 import io.annals.capture.CaptureTopics;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
+import io.annals.control.Control;
 import io.annals.kafka.Clients;
 import io.annals.kafka.TopicSpec;
 import io.annals.schema.topic.HistorySubjects;
@@ -58,6 +59,7 @@ public final class Needs {
                         add(changes, null);
                     });
         }
+        add(Control.topic(config.name()), null);
         selected.forEach(history -> add(history, partitions.getOrDefault(history.topic(), UNKNOWN)));
     }
 
@@ -89,6 +91,10 @@ public final class Needs {
         allow(ResourceType.TOPIC, spec.name(), PatternType.LITERAL, READ, WRITE, DESCRIBE_CONFIGS);
         if (config.createTopics()) {
             allow(ResourceType.TOPIC, spec.name(), PatternType.LITERAL, CREATE);
+            // They grow with their input.
+            if (like != null) {
+                allow(ResourceType.TOPIC, spec.name(), PatternType.LITERAL, AclOperation.ALTER);
+            }
         }
     }
 

@@ -1,13 +1,18 @@
 package io.annals.topology;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import io.annals.config.HistoryConfig;
+import io.annals.debezium.ChangeRecord;
+import io.annals.report.Problem;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 
 /**
  * What a dead letter's headers say about the record that it stands for.
@@ -18,7 +23,24 @@ public record DeadLetter(String topic, int partition, long offset, String reason
     private static final String PREFIX = "annals.dead_letter.";
     private static final int MAX_REASON = 2000;
 
-    void addTo(Headers headers) {
+    public static DeadLetter of(HistoryConfig history, int maxRecordBytes, ChangeRecord bad, String reason) {
+        return new DeadLetter(
+                history.topic(),
+                requireNonNull(bad.partition()),
+                requireNonNull(bad.offset()),
+                reason,
+                !history.source().omits() && bad.size() <= 2L * maxRecordBytes);
+    }
+
+    /** What takes a dead letter's place under on_bad_event: stop. */
+    public static Problem refusal(HistoryConfig history, int partition, long offset, String reason) {
+        return Problem.stop(history.name() + ": bad record at offset " + offset + " of " + history.topic()
+                + " partition " + partition + ": " + reason
+                + ". Mend the setting, or pass it by with on_bad_event: dead_letter" + history.place("on_bad_event"));
+    }
+
+    public Headers headers(ChangeRecord bad) {
+        Headers headers = whole ? new RecordHeaders(bad.headers().toArray()) : new RecordHeaders();
         new TreeMap<>(Map.of(
                         "format",
                         1,
@@ -34,6 +56,7 @@ public record DeadLetter(String topic, int partition, long offset, String reason
                         whole))
                 .forEach((name, value) ->
                         headers.add(PREFIX + name, value.toString().getBytes(UTF_8)));
+        return headers;
     }
 
     public static Optional<DeadLetter> of(Headers headers) {

@@ -15,7 +15,8 @@ final class FirstOffsets {
     private FirstOffsets() {}
 
     /** Leaves out the partitions that have begun. */
-    static Map<Integer, Long> of(Cluster cluster, HistoryConfig history, Topic input, Set<Integer> begun) {
+    static Map<Integer, Long> of(
+            Cluster cluster, HistoryConfig history, Topic input, Set<Integer> begun, boolean allowPartial) {
         StartPoint point = history.startAt();
         Map<Integer, Long> starts = cluster.starts(input);
         starts.keySet().removeAll(begun);
@@ -32,7 +33,7 @@ final class FirstOffsets {
         starts.forEach((partition, start) -> {
             long offset = wanted.getOrDefault(partition, 0L);
             // If the oldest record is at or after the time, so may those that have expired have been.
-            if ((offset < start || (point.time() != null && offset == start && start > 0)) && !history.allowPartial()) {
+            if ((offset < start || (point.time() != null && offset == start && start > 0)) && !allowPartial) {
                 throw Problem.stop(
                         history.name() + ": the start of " + input.name() + " has expired (partition " + partition
                                 + " begins at offset " + start

@@ -18,6 +18,19 @@ public record HistoryNames(String deployment, HistoryConfig history) {
         return deployment + "-writer." + history.id();
     }
 
+    public String keysChangelog() {
+        return changelog(KEYS_STORE);
+    }
+
+    public String progressChangelog() {
+        return changelog(PROGRESS_STORE);
+    }
+
+    /** The transactional id of whoever amends the history, so that there is one at a time. */
+    public String amender() {
+        return applicationId() + "-amend";
+    }
+
     String changelog(String store) {
         return applicationId() + "-" + store + "-changelog";
     }

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.streams.CloseOptions;
@@ -37,10 +38,12 @@ public final class HistoryStreams implements AutoCloseable {
     private final HistoryTopology topology;
     private final KafkaStreams streams;
     private final Shutdown closing = new Shutdown();
-    private final CloseOptions.GroupMembershipOperation membership;
+    private CloseOptions.GroupMembershipOperation membership;
 
-    public HistoryStreams(Host host, HistoryNames names, Start start, Messages messages) {
-        topology = new HistoryTopology(host.config, host.registry, names.history(), start, messages, closing);
+    /** @param unamended whether no amendment has begun since the start was checked */
+    public HistoryStreams(Host host, HistoryNames names, Start start, BooleanSupplier unamended, Messages messages) {
+        topology =
+                new HistoryTopology(host.config, host.registry, names.history(), start, unamended, messages, closing);
         // A converter that cannot be made is a mistake in the config, and is best told before anything starts.
         topology.newFormats().converters().close();
         // Who names the instance means it to come back, as a pod does.
@@ -100,6 +103,11 @@ public final class HistoryStreams implements AutoCloseable {
     /** Throws why the application has stopped, or must. */
     public void throwIfFailed() {
         topology.throwIfFailed();
+    }
+
+    /** An amendment waits for the group to be empty. */
+    public void leaveGroupOnClose() {
+        membership = CloseOptions.GroupMembershipOperation.LEAVE_GROUP;
     }
 
     @Override

@@ -58,6 +58,7 @@ final class HistoryTask {
     private @Nullable Cancellable chores;
 
     HistoryTask(HistoryTopology shared, ProcessorContext<Outgoing, byte[]> context) {
+        shared.verifyUnamended();
         this.shared = shared;
         this.context = context;
         number = context.taskId().partition();
@@ -102,8 +103,8 @@ final class HistoryTask {
         try {
             apply(record, offset);
             store(new Progress(offset + 1, false, before.counts()));
-        } catch (Problem problem) {
-            halt(offset, problem);
+        } catch (Problem | Restart cause) {
+            halt(offset, cause);
         } catch (RegistryFailure failure) {
             halt(offset, refusal(failure, offset));
         }
@@ -131,7 +132,7 @@ final class HistoryTask {
                 ChangeRecord.timestamp(record.timestamp()),
                 number,
                 offset);
-        partition.at(offset);
+        partition.at(offset, record.key());
         Result result = shared.patiently(() -> pipeline.accept(read, partition));
         stopIfBad(result, offset);
         if (!store(result)) {
@@ -141,7 +142,7 @@ final class HistoryTask {
             stopIfBad(result, offset);
         }
         if (result.reason() != null) {
-            outbox.deadLetter(record, read, result.reason());
+            outbox.deadLetter(read, result.reason());
             shared.deadLetterSent(number, offset, result.reason());
         }
         if (!result.truncates().equals(partition.truncates())) {
@@ -157,10 +158,7 @@ final class HistoryTask {
 
     private void stopIfBad(Result result, long offset) {
         if (result.reason() != null && shared.history().stopsOnBadEvent()) {
-            throw Problem.stop(shared.history().name() + ": bad record at offset " + offset + " of "
-                    + shared.history().topic() + " partition " + number + ": " + result.reason()
-                    + ". Mend the setting, or pass it by with on_bad_event: dead_letter"
-                    + shared.history().place("on_bad_event"));
+            throw DeadLetter.refusal(shared.history(), number, offset, result.reason());
         }
     }
 
@@ -183,7 +181,7 @@ final class HistoryTask {
             return false;
         }
         states.forEach(keys::put);
-        outbox.send(change);
+        outbox.send(change, result.writes());
         return true;
     }
 
@@ -226,10 +224,10 @@ final class HistoryTask {
         entries.put(Progress.ENTRY, next.encode());
     }
 
-    private void halt(long offset, Problem problem) {
+    private void halt(long offset, RuntimeException cause) {
         halted = true;
         store(new Progress(offset, true, progress.counts()));
         context.commit();
-        shared.fail(problem);
+        shared.fail(cause);
     }
 }

@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -46,6 +47,7 @@ final class HistoryTopology {
     private final Outage registryOutage;
     private final Shutdown shutdown;
     private final Start start;
+    private final BooleanSupplier unamended;
     private final Messages messages;
     private final ColumnCheck columns;
     private final CompletableFuture<Boolean> failure = new CompletableFuture<>();
@@ -57,8 +59,10 @@ final class HistoryTopology {
             @Nullable Registry registry,
             HistoryConfig history,
             Start start,
+            BooleanSupplier unamended,
             Messages messages,
             Shutdown shutdown) {
+        this.unamended = unamended;
         this.config = config;
         this.registry = registry;
         this.shutdown = shutdown;
@@ -129,6 +133,13 @@ final class HistoryTopology {
     Formats newFormats() {
         return new Formats(
                 registry, new Converters(history.converter(), history.topic()), history.stopsOnUnknownSchema());
+    }
+
+    /** An amendment waits only for members of the group. A task that joined later may have restored half of it. */
+    void verifyUnamended() {
+        if (!unamended.getAsBoolean()) {
+            throw new Restart(Restart.Cause.AMENDED);
+        }
     }
 
     HistoryEncoder newEncoder() {

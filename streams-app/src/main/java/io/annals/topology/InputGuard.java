@@ -37,7 +37,19 @@ public final class InputGuard {
         return ends;
     }
 
-    static void verify(HistoryConfig history, Binding binding, @Nullable Topic input) {
+    public static void verify(HistoryConfig history, Binding binding, @Nullable Topic input) {
+        verifyIdentity(history, binding, input);
+        if (input != null && input.partitions() != binding.partitions()) {
+            throw Problem.stop(history.name() + ": " + input.name() + " has grown from " + binding.partitions() + " to "
+                    + input.partitions() + " partitions, so keys have moved away from their state." + carryOn(history));
+        }
+    }
+
+    private static String carryOn(HistoryConfig history) {
+        return " To carry on: annals replay " + history.name() + " --from latest --execute";
+    }
+
+    static void verifyIdentity(HistoryConfig history, Binding binding, @Nullable Topic input) {
         if (input == null) {
             throw Problem.stop(history.name() + ": the topic " + history.topic()
                     + " does not exist, but this history has been reading one. If topic was changed in the config, change it back."
@@ -48,20 +60,23 @@ public final class InputGuard {
                     + " is not the topic that this history has been reading: it was deleted and made again, or topic was changed in the config. Changes may be lost."
                     + START_ANOTHER);
         }
-        if (input.partitions() != binding.partitions()) {
-            throw Problem.stop(history.name() + ": " + input.name() + " has grown from " + binding.partitions() + " to "
-                    + input.partitions() + " partitions, so keys have moved away from their state." + START_ANOTHER);
-        }
     }
 
     synchronized void verifyKeyColumns(List<String> columns) {
+        binding = keyedBy(history, binding, columns);
+    }
+
+    /** The binding once it knows the key's columns, which can never change. */
+    public static Binding keyedBy(HistoryConfig history, Binding binding, List<String> columns) {
         if (binding.keyColumns().isEmpty()) {
-            binding = binding.withKey(columns, binding.keyForm());
-        } else if (!binding.keyColumns().equals(columns)) {
+            return binding.withKey(columns, binding.keyForm());
+        }
+        if (!binding.keyColumns().equals(columns)) {
             throw Problem.stop(history.name() + ": the key is now " + columns + ", but this history is keyed by "
                     + binding.keyColumns() + ". If unique_key was changed, change it back." + START_ANOTHER
                     + history.place("unique_key"));
         }
+        return binding;
     }
 
     /** A key's partition is the hash of its bytes, schema and all. */
@@ -71,7 +86,7 @@ public final class InputGuard {
         } else if (binding.keyForm() != form && binding.partitions() > 1) {
             throw Problem.stop(history.name() + ": the schema of the keys in " + input.name()
                     + " has changed, as it does when a key column's type or the key converter does, so keys have moved to other partitions."
-                    + START_ANOTHER);
+                    + carryOn(history));
         }
     }
 

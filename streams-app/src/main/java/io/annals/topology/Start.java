@@ -1,6 +1,7 @@
 package io.annals.topology;
 
 import io.annals.config.HistoryConfig;
+import io.annals.control.Control;
 import io.annals.history.Counts;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
@@ -8,7 +9,6 @@ import io.annals.report.Problem;
 import io.annals.state.Binding;
 import io.annals.state.Progress;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -23,6 +23,34 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Counts counts, InputGuard guard) {
     /** Checks the topics against the stored progress and creates ours. Empty while a new history has no input topic. */
     public static Optional<Start> check(Cluster cluster, HistoryNames names, int maxBytes) {
+        return survey(cluster, names, names.history().allowPartial()).map(found -> {
+            HistoryConfig history = names.history();
+            Topic input = found.input();
+            found.stored().bindings().values().forEach(binding -> InputGuard.verify(history, binding, input));
+            Topic output = createTopics(cluster, names, input, maxBytes);
+            return new Start(
+                    input,
+                    output,
+                    found.offsets(),
+                    found.stored().counts(),
+                    new InputGuard(cluster, history, input, found.stored().binding(history, input, output.id())));
+        });
+    }
+
+    /** Returns the output topic. */
+    public static Topic createTopics(Cluster cluster, HistoryNames names, Topic input, int maxBytes) {
+        return cluster.ensure(Stream.concat(
+                                names.topics(input.partitions(), maxBytes).stream(),
+                                Stream.of(Control.topic(names.deployment())))
+                        .toList())
+                .get(0);
+    }
+
+    /** What is stored, and the next offset to read in each partition. */
+    public record Survey(Topic input, StoredProgress stored, Map<Integer, Long> offsets) {}
+
+    /** Checks all that an amendment cannot mend, and writes nothing. */
+    public static Optional<Survey> survey(Cluster cluster, HistoryNames names, boolean allowPartial) {
         HistoryConfig history = names.history();
         Optional<Topic> output = cluster.find(history.outputTopic());
         // Looked at before the progress is, so that another copy's first commit cannot come in between.
@@ -30,7 +58,7 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Count
         StoredProgress stored = StoredProgress.read(cluster, names);
         Optional<Topic> found = cluster.find(history.topic());
         for (Binding binding : stored.bindings().values()) {
-            InputGuard.verify(history, binding, found.orElse(null));
+            InputGuard.verifyIdentity(history, binding, found.orElse(null));
             OutputGuard.verify(history, binding.outputTopicId(), output);
             OutputGuard.verifyForm(history, binding.outputForm());
         }
@@ -46,32 +74,14 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Count
                     + " has records, but the state that goes with them is gone (" + names.changelog("*")
                     + "). Give the history another name or output_topic");
         }
-        Topic input = found.get();
-        Map<Integer, Long> offsets = offsets(cluster, names, input, stored);
-        Topic created =
-                cluster.ensure(names.topics(input.partitions(), maxBytes)).get(0);
-        Binding binding = new Binding(
-                input.id(),
-                input.partitions(),
-                created.id(),
-                history.outputForm(),
-                stored.bindings().values().stream()
-                        .map(Binding::keyColumns)
-                        .filter(columns -> !columns.isEmpty())
-                        .findAny()
-                        .orElse(List.of()),
-                stored.bindings().values().stream()
-                        .flatMap(each -> Stream.ofNullable(each.keyForm()))
-                        .findAny()
-                        .orElse(null));
-        return Optional.of(
-                new Start(input, created, offsets, stored.counts(), new InputGuard(cluster, history, input, binding)));
+        return Optional.of(new Survey(found.get(), stored, offsets(cluster, names, found.get(), stored, allowPartial)));
     }
 
-    private static Map<Integer, Long> offsets(Cluster cluster, HistoryNames names, Topic input, StoredProgress stored) {
+    private static Map<Integer, Long> offsets(
+            Cluster cluster, HistoryNames names, Topic input, StoredProgress stored, boolean allowPartial) {
         HistoryConfig history = names.history();
         Map<Integer, Long> fresh = stored.progress().size() < input.partitions()
-                ? FirstOffsets.of(cluster, history, input, stored.progress().keySet())
+                ? FirstOffsets.of(cluster, history, input, stored.progress().keySet(), allowPartial)
                 : Map.of();
         Map<Integer, Long> starts = cluster.starts(input);
         Map<Integer, OffsetAndMetadata> committed = cluster.committed(names.applicationId(), input);
@@ -117,7 +127,7 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Count
     /** Another copy is at work, and its commits are why the offsets differ. */
     private boolean isMovingOn(Cluster cluster, HistoryNames names) {
         Map<Integer, OffsetAndMetadata> committed = cluster.committed(names.applicationId(), input);
-        return StoredProgress.read(cluster, names).progress().values().stream().noneMatch(Progress::halted)
+        return !StoredProgress.read(cluster, names).hasHalted()
                 && offsets.entrySet().stream().allMatch(start -> {
                     OffsetAndMetadata group = committed.get(start.getKey());
                     return group != null

@@ -2,26 +2,35 @@ package io.annals.topology;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.annals.config.HistoryConfig;
 import io.annals.history.Counts;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.state.Binding;
+import io.annals.state.DecoderMemory;
 import io.annals.state.Progress;
 import io.annals.state.Sweep;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The committed progress of all of a history's partitions, read from its changelog. Empty for a new history. */
 public record StoredProgress(
-        Map<Integer, Progress> progress, Map<Integer, Binding> bindings, Map<Integer, Sweep> sweeps) {
+        Map<Integer, Progress> progress,
+        Map<Integer, Binding> bindings,
+        Map<Integer, Sweep> sweeps,
+        Map<Integer, byte[]> memories) {
     public static StoredProgress read(Cluster cluster, HistoryNames names) {
-        StoredProgress stored = new StoredProgress(new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
+        StoredProgress stored = new StoredProgress(new TreeMap<>(), new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
         cluster.find(names.changelog(HistoryNames.PROGRESS_STORE))
                 .ifPresent(topic -> cluster.readAll(topic, record -> {
                     switch (new String(record.key(), UTF_8)) {
                         case Progress.ENTRY -> stored.progress.put(record.partition(), Progress.decode(record.value()));
                         case Binding.ENTRY -> stored.bindings.put(record.partition(), Binding.decode(record.value()));
                         case Sweep.ENTRY -> stored.sweeps.put(record.partition(), Sweep.decode(record.value()));
+                        case DecoderMemory.ENTRY ->
+                            stored.memories.put(record.partition(), DecoderMemory.decode(record.value()));
                         default -> {}
                     }
                 }));
@@ -31,6 +40,29 @@ public record StoredProgress(
     public boolean isBoundTo(Topic output) {
         return bindings.values().stream()
                 .anyMatch(binding -> binding.outputTopicId().equals(output.id()));
+    }
+
+    /** What the partitions know of the key between them, bound to these topics. */
+    public Binding binding(HistoryConfig history, Topic input, String outputTopicId) {
+        return new Binding(
+                input.id(),
+                input.partitions(),
+                outputTopicId,
+                history.outputForm(),
+                bindings.values().stream()
+                        .map(Binding::keyColumns)
+                        .filter(columns -> !columns.isEmpty())
+                        .findAny()
+                        .orElse(List.of()),
+                bindings.values().stream()
+                        .flatMap(each -> Stream.ofNullable(each.keyForm()))
+                        .findAny()
+                        .orElse(null),
+                bindings.values().stream().anyMatch(Binding::hashed));
+    }
+
+    public boolean hasHalted() {
+        return progress.values().stream().anyMatch(Progress::halted);
     }
 
     public Counts counts() {

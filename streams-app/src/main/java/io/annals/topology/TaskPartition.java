@@ -3,10 +3,13 @@ package io.annals.topology;
 import io.annals.history.Key;
 import io.annals.history.KeyState;
 import io.annals.history.Truncates;
+import io.annals.kafka.Topic;
 import io.annals.pipeline.Pipeline;
 import io.annals.report.Problem;
 import io.annals.state.Binding;
+import io.annals.state.KeyEntry;
 import io.annals.state.Sweep;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -22,6 +25,7 @@ final class TaskPartition implements Pipeline.Partition {
     private @Nullable Binding binding;
     private Sweep sweep;
     private long offset;
+    private byte @Nullable [] kafkaKey;
     private long verifiedUntil;
 
     TaskPartition(int partition, KeyStore keys, KeyValueStore<String, byte[]> entries, InputGuard guard) {
@@ -36,20 +40,27 @@ final class TaskPartition implements Pipeline.Partition {
     }
 
     /** Says which record is being applied. */
-    void at(long recordOffset) {
+    void at(long recordOffset, byte @Nullable [] recordKey) {
         offset = recordOffset;
+        kafkaKey = recordKey;
     }
 
     @Override
     public @Nullable KeyState find(Key key, @Nullable Integer keyForm) {
-        KeyState state = keys.find(key);
-        if (state == null) {
-            if (keyForm != null) {
-                guard.verifyKeyForm(keyForm);
-            }
-            verifyTopic();
+        KeyState state = keys.find(KeyEntry.STATE, key);
+        if (state != null) {
+            return state;
         }
-        return state;
+        if (keyForm != null) {
+            guard.verifyKeyForm(keyForm);
+        }
+        verifyTopic();
+        if (guard.binding().hashed()
+                && kafkaKey != null
+                && Topic.hash(kafkaKey) % guard.binding().partitions() != partition) {
+            throw new Restart(Restart.Cause.STRAY);
+        }
+        return keys.find(KeyEntry.SEED, key);
     }
 
     private void verifyTopic() {
@@ -72,6 +83,14 @@ final class TaskPartition implements Pipeline.Partition {
     public void requireOnlyPartition(Supplier<Problem> otherwise) {
         if (guard.binding().partitions() > 1) {
             throw otherwise.get();
+        }
+        verifyTopic();
+    }
+
+    @Override
+    public void meetTruncate(Instant time) {
+        if (guard.binding().partitions() > 1) {
+            throw new Restart(Restart.Cause.TRUNCATE);
         }
         verifyTopic();
     }

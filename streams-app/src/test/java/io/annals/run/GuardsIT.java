@@ -1,12 +1,12 @@
 package io.annals.run;
 
 import static io.annals.testing.Events.insert;
-import static io.annals.testing.Events.truncate;
 import static io.annals.testing.Events.update;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.annals.config.ConfigFile;
+import io.annals.control.Control;
 import io.annals.kafka.TopicSpec;
 import io.annals.report.Messages;
 import io.annals.testing.Deployment;
@@ -25,10 +25,8 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -58,10 +56,7 @@ class GuardsIT {
     }
 
     private void expire(long before) throws Exception {
-        app.admin
-                .deleteRecords(Map.of(new TopicPartition(app.topic("in"), 0), RecordsToDelete.beforeOffset(before)))
-                .all()
-                .get();
+        app.expire(Map.of(0, before));
     }
 
     private void resetGroupTo(long offset) {
@@ -275,14 +270,6 @@ class GuardsIT {
     }
 
     @Test
-    void aTruncateOnSeveralPartitionsStopsIt() throws Exception {
-        app.createTopic("in", 2);
-        app.send(null, truncate(5));
-
-        assertStopped(app.catchUp(), "only on a topic with one partition");
-    }
-
-    @Test
     void aMisspeltColumnIsAConfigErrorAndADroppedOneIsNotAlsoAfterARestart() throws Exception {
         app.createTopic("in", 1);
         app.send("{'id':1}", insert(1, "{'id':1,'plan':'a'}"));
@@ -320,6 +307,7 @@ class GuardsIT {
             app.cluster.ensure(List.of(new TopicSpec(
                     app.topic(topic), 2, Map.of("cleanup.policy", topic.endsWith("letters") ? "delete" : "compact"))));
         }
+        app.cluster.ensure(List.of(Control.topic(app.name)));
         send(1, 4);
         assertThat(app.caughtUp())
                 .contains(

@@ -1,9 +1,11 @@
 package io.annals.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
 import io.annals.kafka.Clients;
@@ -25,14 +27,19 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.awaitility.core.ThrowingRunnable;
 
@@ -164,6 +171,64 @@ public final class Deployment implements AutoCloseable {
 
     public void execute(String statements) throws SQLException {
         Sql.execute(sql, statements);
+    }
+
+    /** Runs a command with this deployment's config. */
+    public Ran annals(String... arguments) {
+        return Ran.annals(Stream.concat(Stream.of(arguments), Stream.of("-c", folder.resolve("annals.yml")))
+                .toArray());
+    }
+
+    /** Runs a command that amends, which must go well, and returns its report. */
+    public JsonNode amend(String... arguments) {
+        Ran ran = annals(
+                Stream.concat(Stream.of(arguments), Stream.of("-o", "json")).toArray(String[]::new));
+        assertThat(ran.status()).as(ran.err()).isZero();
+        return Ran.parse(ran.out());
+    }
+
+    public void sendAll(List<RandomChanges.Change> changes) {
+        changes.forEach(change -> change.values()
+                .forEach(value -> send(new ProducerRecord<>(topic("in"), bytes(change.key()), bytes(value)))));
+        flush();
+    }
+
+    /** Removes each partition's records before its offset from the topic "in". */
+    public void expire(Map<Integer, Long> before) throws ExecutionException, InterruptedException {
+        admin.deleteRecords(before.entrySet().stream()
+                        .collect(toMap(
+                                end -> new TopicPartition(topic("in"), end.getKey()),
+                                end -> RecordsToDelete.beforeOffset(end.getValue()))))
+                .all()
+                .get();
+    }
+
+    /** The offsets at which the topic "in" ends. */
+    public Map<Integer, Long> ends() {
+        return cluster.ends(cluster.find(topic("in")).orElseThrow());
+    }
+
+    /** All partitions must have the same last word on a version of t, and a table loaded anew must equal the one that is there. */
+    public void assertTopicAgreesWithTable() throws Exception {
+        Map<String, Map<Integer, String>> lastWords = new TreeMap<>();
+        records("history.t")
+                .forEach(record -> lastWords
+                        .computeIfAbsent(
+                                Ran.parse(new String(record.key(), UTF_8))
+                                        .at("/payload/version_id")
+                                        .asText(),
+                                id -> new TreeMap<>())
+                        .put(record.partition(), record.value() == null ? "" : new String(record.value(), UTF_8)));
+        assertThat(lastWords)
+                .allSatisfy(
+                        (id, words) -> assertThat(Set.copyOf(words.values())).hasSize(1));
+        lastWords.values().removeIf(words -> words.containsValue(""));
+        assertThat(query("SELECT version_id FROM history.t")).containsExactlyInAnyOrderElementsOf(lastWords.keySet());
+        String rows = "SELECT jsonb_strip_nulls(to_jsonb(t) - 'loaded_at') FROM history.t t ORDER BY version_id";
+        List<String> before = query(rows);
+        execute("DROP TABLE history.t CASCADE");
+        caughtUp();
+        assertThat(query(rows)).isEqualTo(before);
     }
 
     public Ran catchUp() throws Exception {

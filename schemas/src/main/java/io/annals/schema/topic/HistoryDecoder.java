@@ -3,6 +3,7 @@ package io.annals.schema.topic;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
+import io.annals.schema.BadRecord;
 import io.annals.schema.RawJson;
 import io.annals.schema.Row;
 import io.annals.schema.TableLayout;
@@ -49,6 +50,26 @@ public final class HistoryDecoder {
         }
         return new Shape(
                 table, struct.fields().stream().map(ConnectSchema::field).toList(), decodings);
+    }
+
+    /** Throws {@link BadRecord} for a record that is not ours, or not in a known format. */
+    public HistoryRecord read(byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+        String format = HistoryHeaders.text(headers, HistoryHeaders.FORMAT);
+        if (!HistoryHeaders.CURRENT_FORMAT.equals(format) || key == null) {
+            throw new BadRecord(
+                    format == null || key == null
+                            ? "Annals did not write it"
+                            : "it has format " + format + ", which needs a later version of Annals");
+        }
+        TableRow row = value == null ? null : row(value, headers);
+        String action = HistoryHeaders.text(headers, HistoryHeaders.ACTION);
+        return new HistoryRecord(
+                row == null ? versionId(key, headers) : row.versionId(),
+                HistoryHeaders.action(action),
+                row,
+                row == null ? HistoryHeaders.marker(headers) : null,
+                HistoryHeaders.ECHO.equals(action),
+                !"false".equals(HistoryHeaders.text(headers, HistoryHeaders.ENDS_CHANGE)));
     }
 
     public String versionId(byte[] key, Headers headers) {

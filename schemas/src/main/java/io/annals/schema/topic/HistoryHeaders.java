@@ -7,6 +7,7 @@ import java.util.Locale;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
 
 /** The headers of the history topic's records, all UTF-8 text. */
@@ -23,7 +24,41 @@ public final class HistoryHeaders {
     /** Kafka's id of the topic, by which a sink tells it from an earlier one of the same name. */
     public static final String TOPIC_ID = "annals.topic_id";
 
+    /** The action of a record that repeats another, in the partition that has its version's earlier records. */
+    public static final String ECHO = "echo";
+
+    /** A marker's amendment, and that amendment's partition count. The marker's action is "begin" or "end". */
+    private static final String AMENDMENT = "annals.amendment";
+
+    private static final String PARTITIONS = "annals.partitions";
+
+    private static final Header KNOWN_FORMAT = header(FORMAT, CURRENT_FORMAT);
+    private static final Header ENDS = header(ENDS_CHANGE, "true");
+    private static final Header GOES_ON = header(ENDS_CHANGE, "false");
+
     private HistoryHeaders() {}
+
+    public static Headers of(String topicId, String action, boolean endsChange) {
+        return new RecordHeaders(new Header[] {
+            KNOWN_FORMAT, header(TOPIC_ID, topicId), header(ACTION, action), endsChange ? ENDS : GOES_ON
+        });
+    }
+
+    public static Headers of(String topicId, Marker marker) {
+        return of(topicId, marker.begins() ? "begin" : "end", true)
+                .add(header(AMENDMENT, Integer.toString(marker.amendment())))
+                .add(header(PARTITIONS, Integer.toString(marker.partitions())));
+    }
+
+    static @Nullable Marker marker(Headers headers) {
+        String amendment = text(headers, AMENDMENT);
+        return amendment == null
+                ? null
+                : new Marker(
+                        Integer.parseInt(amendment),
+                        "begin".equals(text(headers, ACTION)),
+                        Integer.parseInt(String.valueOf(text(headers, PARTITIONS))));
+    }
 
     public static Header header(String name, String value) {
         return new RecordHeader(name, value.getBytes(UTF_8));

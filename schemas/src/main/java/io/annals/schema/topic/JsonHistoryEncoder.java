@@ -3,6 +3,7 @@ package io.annals.schema.topic;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
@@ -30,7 +31,8 @@ public final class JsonHistoryEncoder implements HistoryEncoder {
 
     @Override
     public byte[] key(String versionId) {
-        return (KEY_START + versionId + "\"}}").getBytes(UTF_8);
+        return (KEY_START + String.valueOf(JsonStringEncoder.getInstance().quoteAsString(versionId)) + "\"}}")
+                .getBytes(UTF_8);
     }
 
     @Override

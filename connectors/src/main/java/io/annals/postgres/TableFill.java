@@ -1,0 +1,109 @@
+package io.annals.postgres;
+
+import io.annals.schema.ColumnType;
+import io.annals.schema.MetaColumn;
+import io.annals.schema.TableLayout;
+import io.annals.schema.TableRow;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+
+/** Writes a whole history to a table in one transaction. Closing it without a commit leaves the database as it was. */
+public final class TableFill implements AutoCloseable {
+    private static final int BATCH = 5000;
+
+    private final Connection connection;
+    private final TableName name;
+    private final HistoryTable table;
+    private final Consumer<String> notices;
+    private final TableLayout layout;
+    private final Map<String, ColumnType> wanted;
+    private final List<TableRow> rows = new ArrayList<>();
+    private Map<String, ColumnType> types = Map.of();
+
+    /** The layouts are those of all rows to come, and at least one. */
+    public TableFill(DataSource database, TableName name, List<TableLayout> layouts, Consumer<String> notices)
+            throws SQLException {
+        this.name = name;
+        this.notices = notices;
+        table = new HistoryTable(name);
+        layout = layouts.get(0);
+        wanted = HistoryTable.wanted(layouts);
+        connection = database.getConnection();
+        connection.setAutoCommit(false);
+    }
+
+    /** Starts with a new table. */
+    public void create() throws SQLException {
+        begin();
+        table.create(connection, layout, wanted);
+        types = table.types(connection, wanted.keySet());
+    }
+
+    /**
+     * Starts with a table that dbt made, which must still have the fingerprint. It stays the same table, so that views and grants do too.
+     *
+     * @return its copy
+     */
+    public TableName takeOver(String fingerprint) throws SQLException {
+        begin();
+        Sql.execute(connection, "LOCK TABLE " + name.sql());
+        if (!fingerprint(connection, name).equals(fingerprint)) {
+            throw WriteRefused.forGood(
+                    name + " has changed since it was read. Stop dbt from running this snapshot, then adopt it again");
+        }
+        TableName copy = name.unusedBeside(connection, "_dbt");
+        Sql.execute(connection, "CREATE TABLE " + copy.sql() + " AS TABLE " + name.sql());
+        Sql.execute(connection, "DELETE FROM " + name.sql());
+        table.takeOver(connection, layout, wanted).forEach(notices);
+        types = table.types(connection, wanted.keySet());
+        return copy;
+    }
+
+    private void begin() throws SQLException {
+        Sql.execute(connection, "SET LOCAL statement_timeout = 0; SET LOCAL TimeZone = 'UTC'");
+        HistoryTable.lockSchema(connection, name);
+    }
+
+    /** Changes when any row does. */
+    public static String fingerprint(Connection connection, TableName table) throws SQLException {
+        return Sql.texts(
+                        connection,
+                        "SELECT count(*) || ' ' || coalesce(sum(hashtextextended(ctid || ' ' || xmin, 0)), 0) FROM "
+                                + table.sql())
+                .get(0);
+    }
+
+    public void add(TableRow row) throws SQLException {
+        rows.add(row);
+        if (rows.size() == BATCH) {
+            flush();
+        }
+    }
+
+    private void flush() throws SQLException {
+        RowChanges.insert(connection, name, types, rows);
+        rows.clear();
+    }
+
+    /** Makes it the table of a history topic, which it holds up to these offsets and through this amendment. */
+    public void continueFrom(String topic, String topicId, Map<Integer, Long> next, int amendment) throws SQLException {
+        OffsetTable offsets = new OffsetTable(name, topic, topicId);
+        offsets.startAnew(connection, layout.name(MetaColumn.VERSION_ID));
+        offsets.place(connection, next, amendment);
+    }
+
+    public void commit() throws SQLException {
+        flush();
+        connection.commit();
+    }
+
+    @Override
+    public void close() throws SQLException {
+        connection.close();
+    }
+}

@@ -1,0 +1,88 @@
+package io.annals.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** Reads tables of any size as text, all as they were at one moment. */
+public final class TableText implements AutoCloseable {
+    private final Connection connection;
+
+    public TableText(DataSource database) throws SQLException {
+        connection = database.getConnection();
+        connection.setAutoCommit(false);
+        Sql.execute(
+                connection,
+                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL statement_timeout = 0; SET LOCAL TimeZone = 'UTC';"
+                        + " SET LOCAL IntervalStyle = iso_8601; SET LOCAL bytea_output = hex; SET LOCAL synchronize_seqscans = off");
+    }
+
+    public Connection connection() {
+        return connection;
+    }
+
+    /** A name as SQL reads it, which is in the given schema unless it names one. */
+    public TableName parse(String name, String schema) throws SQLException {
+        List<String> parts = Sql.texts(connection, "SELECT unnest(parse_ident(?))::name", name);
+        return new TableName(parts.size() > 1 ? parts.get(parts.size() - 2) : schema, parts.get(parts.size() - 1));
+    }
+
+    /** The table or view that a query would find by the name, or else the one in the given schema. */
+    public Optional<TableName> find(String name, String schema) throws SQLException {
+        return Sql.query(
+                        connection,
+                        row -> new TableName(row.getString(1), row.getString(2)),
+                        "SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = coalesce(to_regclass(?), to_regclass(?))",
+                        name,
+                        parse(name, schema).sql())
+                .stream()
+                .findAny();
+    }
+
+    public long count(TableName table) throws SQLException {
+        return Long.parseLong(
+                Sql.texts(connection, "SELECT count(*) FROM " + table.sql()).get(0));
+    }
+
+    /** In the order of the primary key, if there is one: an audit table's says which of two changes at one time came first. */
+    public void read(TableName table, Consumer<List<@Nullable String>> each) throws SQLException {
+        List<String> columns = List.copyOf(table.columns(connection).keySet());
+        List<String> key = Sql.texts(
+                connection,
+                "SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)"
+                        + " WHERE indrelid = ?::regclass AND indisprimary ORDER BY array_position(indkey::int2[], attnum)",
+                table.sql());
+        Function<String, String> column = name -> "t." + Sql.name(name);
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.setFetchSize(1000);
+            try (ResultSet rows = statement.executeQuery("SELECT "
+                    + columns.stream().map(column).collect(joining("::text, ", "", "::text")) + " FROM " + table.sql()
+                    + " t"
+                    + (key.isEmpty() ? "" : key.stream().map(column).collect(joining(", ", " ORDER BY ", ""))))) {
+                while (rows.next()) {
+                    List<@Nullable String> cells = new ArrayList<>(columns.size());
+                    while (cells.size() < columns.size()) {
+                        cells.add(rows.getString(cells.size() + 1));
+                    }
+                    each.accept(cells);
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() throws SQLException {
+        connection.close();
+    }
+}

@@ -1,0 +1,66 @@
+package io.annals.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads table rows back as the versions that {@link TableFormat} made them from. For one thread. */
+public final class TableVersions {
+    private final MetaNames names;
+    private final Map<String, String> sourceNames = new HashMap<>();
+    private final Map<TableLayout, Layout> layouts = new HashMap<>();
+
+    public TableVersions(MetaNames names) {
+        this.names = names;
+    }
+
+    /** A name in the table does not say whether it was changed to fit. The source's layouts do. */
+    public void learn(Layout source) {
+        source.names().forEach(name -> sourceNames.put(names.tableName(name, source), name));
+        layouts.clear();
+    }
+
+    public Version version(TableRow row) {
+        Layout source = layouts.computeIfAbsent(row.table(), this::source);
+        Instant from = row.validFrom();
+        Long partition = (Long) row.meta(MetaColumn.KAFKA_PARTITION);
+        Origin origin = row.meta(MetaColumn.COMMITTED_AT) instanceof Instant committed
+                ? new Origin(
+                        committed,
+                        (String) row.meta(MetaColumn.SOURCE_POSITION),
+                        (String) row.meta(MetaColumn.SOURCE_TX_ID),
+                        partition == null ? null : (Integer) partition.intValue(),
+                        (Long) row.meta(MetaColumn.KAFKA_OFFSET))
+                : Origin.imported(from, null);
+        return new Version(
+                row.versionId(),
+                new Row(source, row.row().copyOfValues(source.columns().size())),
+                from,
+                row.isOpen() ? null : (Instant) row.meta(MetaColumn.VALID_TO),
+                row.seq(),
+                Operation.of((String) requireNonNull(row.meta(MetaColumn.OPERATION))),
+                origin,
+                row.meta(MetaColumn.CHANGED_COLUMNS) instanceof List<?> changed ? sourceNames(changed) : null,
+                row.meta(MetaColumn.UNKNOWN_COLUMNS) instanceof List<?> unknown ? sourceNames(unknown) : List.of());
+    }
+
+    private Layout source(TableLayout table) {
+        return new Layout(
+                table.layout().columns().stream()
+                        .filter(column -> !table.meta().containsValue(column.name()))
+                        .map(column ->
+                                new Column(sourceNames.getOrDefault(column.name(), column.name()), column.type()))
+                        .toList(),
+                sourceNames(table.layout().key()));
+    }
+
+    private List<String> sourceNames(List<?> columns) {
+        return columns.stream()
+                .map(String::valueOf)
+                .map(name -> sourceNames.getOrDefault(name, name))
+                .toList();
+    }
+}

@@ -1,0 +1,71 @@
+package io.annals.schema;
+
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads values as PostgreSQL prints them, which is how an export has them too. */
+public final class TextValues {
+    private static final String ELEMENT = "\"((?:[^\"\\\\]|\\\\.)*+)\"|([^,{}\"]++)";
+    private static final Pattern ELEMENTS = Pattern.compile(ELEMENT, Pattern.DOTALL);
+    private static final Pattern ARRAY = Pattern.compile("\\{(?:(?:" + ELEMENT + "),?)*+}", Pattern.DOTALL);
+    private static final Pattern ESCAPE = Pattern.compile("\\\\(.)", Pattern.DOTALL);
+    private static final Pattern ERA = Pattern.compile("(\\d{4,7})(-\\d\\d-\\d\\d.*?)( BC)?");
+
+    private TextValues() {}
+
+    /** The zone is that of an instant which names none. Throws {@link BadRecord} for what the type cannot hold. */
+    public static Object read(ColumnType type, String text, ZoneId zone) {
+        try {
+            if (type.array()) {
+                return array(type, text, zone);
+            }
+            if (type.kind() == Kind.BYTEA && text.startsWith("\\x")) {
+                return HexFormat.of().parseHex(text, 2, text.length());
+            }
+            if (!type.kind().isMoment()) {
+                return Casts.to(type, type.kind().isNumber() ? text.strip() : text);
+            }
+            Object moment = Times.parseMoment(isoYear(text.strip().replaceFirst(" (?=[+-]\\d|Z$)", "")));
+            return Casts.to(type, type.kind() == Kind.TIMESTAMPTZ ? Times.instant(moment, zone) : moment);
+        } catch (DateTimeException | IllegalArgumentException unfit) {
+            throw Casts.unfit(text, type);
+        }
+    }
+
+    /** ISO 8601 has a year 0, and a sign before any year outside 0 to 9999. */
+    private static String isoYear(String text) {
+        Matcher date = ERA.matcher(text);
+        if (!date.matches() || (date.group(3) == null && date.group(1).length() == 4)) {
+            return text;
+        }
+        int year = date.group(3) == null ? Integer.parseInt(date.group(1)) : 1 - Integer.parseInt(date.group(1));
+        return String.format(Locale.ROOT, year == 0 ? "%04d" : "%+05d", year) + date.group(2);
+    }
+
+    private static List<@Nullable Object> array(ColumnType type, String text, ZoneId zone) {
+        if (!ARRAY.matcher(text).matches()) {
+            throw Casts.unfit(text, type);
+        }
+        List<@Nullable Object> values = new ArrayList<>();
+        for (Matcher element = ELEMENTS.matcher(text); element.find(); ) {
+            String bare = element.group(2);
+            values.add(
+                    "NULL".equals(bare)
+                            ? null
+                            : read(
+                                    type.element(),
+                                    bare != null
+                                            ? bare
+                                            : ESCAPE.matcher(element.group(1)).replaceAll("$1"),
+                                    zone));
+        }
+        return values;
+    }
+}

@@ -1,0 +1,158 @@
+package io.annals.amend;
+
+import io.annals.config.HistoryConfig;
+import io.annals.control.Control;
+import io.annals.history.Amended;
+import io.annals.history.KeyState;
+import io.annals.history.Timeline;
+import io.annals.kafka.Cluster;
+import io.annals.kafka.Topic;
+import io.annals.postgres.TableFill;
+import io.annals.postgres.TableName;
+import io.annals.report.Meter;
+import io.annals.report.Problem;
+import io.annals.schema.Layout;
+import io.annals.schema.TableFormat;
+import io.annals.schema.TableLayout;
+import io.annals.schema.Version;
+import io.annals.topology.HistoryNames;
+import io.annals.topology.Start;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Takes one kind of {@link Work} through the steps that all share. Until the commit, nothing has happened. */
+final class Amendment {
+    /** Is given each key's outcome in a pass. */
+    private interface Taker {
+        void take(Folder folder, Amended amended, Difference difference) throws SQLException;
+    }
+
+    private final Workspace workspace;
+    private final Site site;
+    private final HistoryConfig history;
+    private final String command;
+    private final Work work;
+    private final TableFormat format;
+    private final Set<Layout> layouts = new LinkedHashSet<>();
+
+    Amendment(Workspace workspace, String command, Work work) {
+        this.workspace = workspace;
+        this.command = command;
+        this.work = work;
+        site = workspace.site();
+        history = workspace.history();
+        format = history.newTableFormat();
+    }
+
+    /** Reads all that it needs while the history runs on. */
+    void read() throws IOException, SQLException {
+        workspace.catchUp(history.allowPartial() || work.makesUpForExpiredInput());
+        work.read();
+    }
+
+    Report plan() throws SQLException {
+        return pass("planning", (folder, amended, difference) -> {});
+    }
+
+    private Report pass(String activity, Taker taker) throws SQLException {
+        Report report = new Report(history.name(), command);
+        Folders folders = workspace.folders();
+        Meter meter = site.meter(activity + ", changes and rows", folders.entries());
+        try (Scratch.Cursor cursor = folders.all()) {
+            while (cursor.hasNext()) {
+                Folder folder = folders.take(cursor);
+                List<Version> before = workspace.versions(folder);
+                Amended amended = work.decide(folder, before, workspace.keys().state(folder), report);
+                amended.versions().forEach(version -> layouts.add(version.row().layout()));
+                Difference difference = Difference.between(folder.rows(), before, amended.versions(), format);
+                report.add(folder.key(), difference);
+                taker.take(folder, amended, difference);
+                meter.add(Math.max(0, folder.rows().size() - 1)
+                        + folder.otherRows().size()
+                        + folder.imported().size()
+                        + folder.events().size());
+            }
+        }
+        work.conclude(report);
+        return report;
+    }
+
+    /** Those of the rows that the passes so far have made. */
+    List<TableLayout> tableLayouts() {
+        return layouts.stream().map(format::layout).toList();
+    }
+
+    /** Adds the whole amended history. */
+    Report fill(TableFill table) throws SQLException {
+        return pass("filling the table", (folder, amended, difference) -> {
+            for (Version version : amended.versions()) {
+                table.add(format.row(version));
+            }
+        });
+    }
+
+    Report execute() throws IOException, SQLException {
+        Cluster cluster = site.cluster();
+        HistoryNames names = workspace.names();
+        cluster.ensure(List.of(Control.topic(names.deployment())));
+        try (Pause pause = new Pause(site, names, command)) {
+            pause.awaitQuiet();
+            Topic input = cluster.find(history.topic()).orElse(workspace.input());
+            cluster.grow(names.topics(input.partitions(), site.config().maxStoredBytes()));
+            Topic output =
+                    Start.createTopics(cluster, names, input, site.config().maxStoredBytes());
+            Map<Integer, Long> progressEnds =
+                    cluster.ends(cluster.find(names.progressChangelog()).orElseThrow());
+            read();
+            if (!workspace.input().equals(input)) {
+                throw Problem.stop(history.name() + ": " + input.name()
+                        + " has just grown. Nothing was changed: run the command again");
+            }
+            Publication publication = new Publication(workspace, pause.producer(), output, progressEnds);
+            Report report = publish(publication);
+            work.committed(this, publication, report);
+            report.executed();
+            report.published();
+            if (report.replacesRows() && site.database() != null) {
+                report.note("The rows that were changed or removed are kept in "
+                        + new TableName(history.schema(), history.name()).replaced(publication.amendment())
+                        + " until you drop it.");
+            }
+            return report;
+        }
+    }
+
+    private Report publish(Publication publication) throws SQLException {
+        Report report = pass("publishing", (folder, amended, difference) -> {
+            Integer partition = work.partition(folder);
+            publication.add(
+                    folder,
+                    difference,
+                    amended.state() == null ? null : stateToStore(folder, amended.state(), difference, partition),
+                    partition);
+        });
+        work.publish(publication);
+        publication.commit(work.binding(), work.imposesSettings(), report);
+        return report;
+    }
+
+    private KeyState stateToStore(Folder folder, KeyState state, Difference difference, @Nullable Integer partition) {
+        KeyState before = workspace.keys().state(folder);
+        Timeline timeline = state.timeline();
+        // Compaction may remove the record that revises the open version, so the one that closes it must revise it too.
+        boolean overwritten = timeline.open() != null
+                && (timeline.overwritten()
+                        || difference.revises(timeline.open())
+                        || (before != null && before.timeline().overwritten()));
+        return state.with(new Timeline(timeline.open(), timeline.boundary(), timeline.openedAtBoundary(), overwritten))
+                .offered(
+                        partition == null
+                                ? 0
+                                : work.truncatesOffered(before == null ? 0 : before.truncates(), partition));
+    }
+}

@@ -1,0 +1,131 @@
+package io.annals.amend;
+
+import io.annals.config.HistoryConfig;
+import io.annals.converter.Converters;
+import io.annals.debezium.Formats;
+import io.annals.postgres.TableFill;
+import io.annals.postgres.TableName;
+import io.annals.postgres.TableText;
+import io.annals.report.Problem;
+import io.annals.topology.HistoryNames;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.BiFunction;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** What can be done to one history. Each returns its plan, or acts on it. */
+public final class Amendments {
+    private interface Steps {
+        Report take(Amendment amendment) throws IOException, SQLException;
+    }
+
+    private final Site site;
+    private final HistoryNames names;
+    private final HistoryConfig history;
+    private final boolean execute;
+
+    public Amendments(Site site, HistoryConfig history, boolean execute) {
+        this.site = site;
+        this.history = history;
+        this.execute = execute;
+        names = new HistoryNames(site.config().name(), history);
+    }
+
+    /** Replays into the history itself, or into a new table if one is named. */
+    public Report replay(Range range, @Nullable HistoryConfig fromHistory, @Nullable String into)
+            throws IOException, SQLException {
+        BiFunction<Workspace, Formats, Work> replay = (workspace, formats) -> new Replay(
+                workspace, formats, range, fromHistory == null ? Basis.OWN : new OtherHistory(workspace, fromHistory));
+        if (into == null) {
+            return run("replay", replay, this::planAndExecute);
+        }
+        DataSource database = site.requireDatabase("--into");
+        TableName table;
+        try (TableText text = new TableText(database)) {
+            table = text.parse(into, history.schema());
+            if (table.exists(text.connection()) || table.equals(new TableName(history.schema(), history.name()))) {
+                throw Problem.usage("--into " + table + " is taken. Drop it, or name another table");
+            }
+        }
+        return run("replay", replay, amendment -> copy(amendment, database, table));
+    }
+
+    /** Applies what the history has stopped at because it concerns more than one partition. */
+    public Report carryOn() throws IOException, SQLException {
+        return run(
+                "run",
+                (workspace, formats) -> new Replay(workspace, formats, Range.UNREAD, Basis.OWN),
+                Amendment::execute);
+    }
+
+    public Report backfill(List<String> sources) throws IOException, SQLException {
+        return run("backfill", (workspace, formats) -> new Backfill(workspace, formats, sources), this::planAndExecute);
+    }
+
+    public Report adopt() throws IOException, SQLException {
+        TableName table = new TableName(history.schema(), history.name());
+        try (Connection connection = site.requireDatabase("adopt").getConnection()) {
+            if (table.isHistory(connection)) {
+                Report nothing = new Report(history.name(), "adopt");
+                nothing.note(table + " is already Annals' own, so there is nothing to adopt.");
+                nothing.executed();
+                return nothing;
+            }
+        }
+        return run(
+                "adopt",
+                (workspace, formats) -> new Replay(workspace, formats, Range.ALL, new DbtTable(workspace)),
+                this::planAndExecute);
+    }
+
+    private Report run(String command, BiFunction<Workspace, Formats, Work> work, Steps steps)
+            throws IOException, SQLException {
+        Pause.awaitNone(site, names);
+        site.shutdown().throwIfRequested();
+        try (Workspace workspace = new Workspace(site, names, command);
+                Converters converters = new Converters(history.converter(), history.topic())) {
+            Amendment amendment = new Amendment(
+                    workspace,
+                    command,
+                    work.apply(workspace, new Formats(site.registry(), converters, history.stopsOnUnknownSchema())));
+            amendment.read();
+            return steps.take(amendment);
+        }
+    }
+
+    private Report plan(Amendment amendment) throws SQLException {
+        Report plan = amendment.plan();
+        if (execute) {
+            plan.lines().forEach(line -> site.messages().say("plan: " + line));
+        }
+        return plan;
+    }
+
+    private Report planAndExecute(Amendment amendment) throws IOException, SQLException {
+        Report plan = plan(amendment);
+        if (plan.replacesRows() && site.database() == null) {
+            site.messages().warn("with no postgres block, only a sink of Annals' keeps the rows that this replaces");
+        }
+        return execute ? amendment.execute() : plan;
+    }
+
+    private Report copy(Amendment amendment, DataSource database, TableName table) throws SQLException {
+        Report report = plan(amendment);
+        if (amendment.tableLayouts().isEmpty()) {
+            throw Problem.stop(history.name() + " has no rows, so the columns of " + table + " are not known");
+        }
+        if (execute) {
+            try (TableFill fill = new TableFill(database, table, amendment.tableLayouts(), site.messages()::say)) {
+                fill.create();
+                amendment.fill(fill);
+                fill.commit();
+            }
+            report.executed();
+        }
+        report.note("These rows go to " + table + ". The counts compare it with the history, which is left alone.");
+        return report;
+    }
+}

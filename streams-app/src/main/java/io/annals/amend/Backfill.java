@@ -1,0 +1,164 @@
+package io.annals.amend;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import io.annals.config.HistoryConfig;
+import io.annals.debezium.ChangeDecoder;
+import io.annals.debezium.Formats;
+import io.annals.history.Amended;
+import io.annals.history.Counts;
+import io.annals.history.Event;
+import io.annals.history.EventOrder;
+import io.annals.history.KeyState;
+import io.annals.history.Rules;
+import io.annals.history.Seam;
+import io.annals.kafka.Cluster;
+import io.annals.schema.BadRecord;
+import io.annals.schema.Operation;
+import io.annals.schema.Version;
+import io.annals.state.Binding;
+import io.annals.state.Progress;
+import io.annals.topology.InputGuard;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Puts changes from files and tables before a history's first versions. */
+final class Backfill implements Work {
+    private final Workspace workspace;
+    private final HistoryConfig history;
+    private final Formats formats;
+    private final List<String> sources;
+    private final Rules rules;
+    private @Nullable OlderChanges older;
+    private Instant unread = Instant.MAX;
+
+    Backfill(Workspace workspace, Formats formats, List<String> sources) {
+        this.workspace = workspace;
+        this.formats = formats;
+        this.sources = sources;
+        history = workspace.history();
+        rules = new Rules(history.rules());
+    }
+
+    @Override
+    public void read() throws IOException, SQLException {
+        workspace
+                .stored()
+                .bindings()
+                .values()
+                .forEach(binding -> InputGuard.verify(history, binding, workspace.input()));
+        peek();
+        if (older == null) {
+            older = new OlderChanges(workspace);
+            older.read(sources);
+        }
+    }
+
+    /** Each partition's next change shows the columns, and from when the topic will speak for keys that it has not yet. */
+    private void peek() {
+        Cluster cluster = workspace.site().cluster();
+        unread = Instant.MAX;
+        cluster.stableEnds(workspace.input()).forEach((partition, end) -> {
+            ChangeDecoder decoder = new ChangeDecoder(
+                    history.source(),
+                    formats,
+                    workspace.stored().memories().getOrDefault(partition, new byte[0]),
+                    warning -> {});
+            cluster.read(workspace.input(), workspace.applied(), Map.of(partition, end), record -> {
+                try {
+                    if (decoder.decode(Input.changeRecord(record)).event() instanceof Event.Change change) {
+                        unread = Collections.min(List.of(unread, change.time()));
+                        if (!change.deletes()) {
+                            workspace.learn(change.row().layout());
+                            return false;
+                        }
+                    }
+                } catch (BadRecord bad) {
+                    // The history makes it a dead letter when it gets there.
+                }
+                return true;
+            });
+        });
+    }
+
+    @Override
+    public Amended decide(Folder folder, List<Version> versions, @Nullable KeyState state, Report report) {
+        if (folder.events().isEmpty()) {
+            return new Amended(versions, state);
+        }
+        Seam seam = new Seam(rules, folder.key(), versions, state);
+        Amended amended = seam.join(
+                EventOrder.merge(changes(folder.events()), requireNonNull(older).orderedTruncates()), unread);
+        report.count(
+                "passed_over",
+                "changes are from the time that the history covers, and are passed over",
+                seam.passedOver());
+        if (state == null
+                && amended.state() != null
+                && amended.state().timeline().live() != null) {
+            report.count(
+                    "not_in_topic",
+                    "live keys have had no change in " + history.topic()
+                            + " so far. One that the source has deleted since stays live",
+                    1);
+        }
+        return amended;
+    }
+
+    /** Settles what a feed leaves unsaid. */
+    private static List<Event.Located> changes(List<Folder.Filed> filed) {
+        Set<Instant> starts = filed.stream()
+                .filter(each -> !each.event().deletes())
+                .map(each -> each.event().origin().time())
+                .collect(toSet());
+        List<Event.Located> changes = new ArrayList<>();
+        for (Folder.Filed each : filed) {
+            boolean live =
+                    !changes.isEmpty() && !changes.get(changes.size() - 1).deletes();
+            if (each.traits().contains(Folder.Trait.UNSTATED_OPERATION)
+                    && !live
+                    && each.event() instanceof Event.Change change) {
+                changes.add(change.as(Operation.INSERT, change.row()));
+            } else if (!each.traits().contains(Folder.Trait.ROW_END)
+                    || !starts.contains(each.event().origin().time())) {
+                changes.add(each.event());
+            }
+        }
+        return changes;
+    }
+
+    @Override
+    public void conclude(Report report) {
+        requireNonNull(older).describe(report);
+    }
+
+    @Override
+    public @Nullable Integer partition(Folder folder) {
+        return workspace.input().partitions() == 1
+                ? (Integer) 0
+                : folder.settled().map(Folder.Stored::partition).orElse(null);
+    }
+
+    @Override
+    public Binding binding() {
+        Binding binding = workspace.binding();
+        return binding.withKey(requireNonNull(older).keyColumns(), binding.keyForm());
+    }
+
+    @Override
+    public void publish(Publication publication) {
+        workspace.applied().forEach((partition, next) -> {
+            if (!workspace.stored().progress().containsKey(partition)) {
+                publication.store(partition, Progress.ENTRY, new Progress(next, false, new Counts()).encode());
+            }
+        });
+    }
+}

@@ -1,0 +1,64 @@
+package io.annals.amend;
+
+import io.annals.history.Event;
+import io.annals.history.Key;
+import io.annals.schema.TableRow;
+import io.annals.schema.Version;
+import io.annals.state.KeyEntry;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * All that is known of one key.
+ *
+ * @param rows those that the history's topic has
+ * @param otherRows those of the history that this one is derived from
+ * @param imported those of dbt's table
+ */
+record Folder(
+        Key key,
+        List<TableRow> rows,
+        List<TableRow> otherRows,
+        List<Version> imported,
+        List<Stored> states,
+        List<Filed> events) {
+    /** An entry of the state's changelog. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared as a whole.
+    record Stored(KeyEntry kind, int partition, byte[] value) {}
+
+    /**
+     * An event, and what its record said besides.
+     *
+     * @param hash that of the Kafka key, or -1
+     * @param keyForm that of the Kafka key, if there is a hash
+     */
+    record Filed(Event.Located event, int hash, int keyForm, Set<Trait> traits) {
+        static Filed of(Event.Located event, Set<Trait> traits) {
+            return new Filed(event, -1, 0, traits);
+        }
+    }
+
+    enum Trait {
+        REPLACED_CHARACTER,
+
+        /** The old key's half of a record, which is counted with the new key. */
+        SPARE_HALF,
+
+        /** From a feed that does not say whether a row is new. */
+        UNSTATED_OPERATION,
+
+        /** The end of a row, which is a delete unless another row starts then. */
+        ROW_END
+    }
+
+    Folder(Key key) {
+        this(key, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+    }
+
+    /** Where the history has the key, if it has met it since it was seeded. */
+    Optional<Stored> settled() {
+        return states.stream().filter(state -> state.kind == KeyEntry.STATE).findAny();
+    }
+}

@@ -1,0 +1,139 @@
+package io.annals.amend;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.annals.history.Key;
+import io.annals.schema.TableRow;
+import io.annals.schema.Version;
+import io.annals.state.KeyEntry;
+import io.annals.state.ScratchCodec;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.apache.commons.lang3.ArrayUtils;
+import org.apache.commons.lang3.EnumUtils;
+import org.jspecify.annotations.Nullable;
+
+/** Files things under their key, so that one pass over the disk yields each key's {@link Folder}. */
+@SuppressWarnings("EnumOrdinal") // No entry outlives the process.
+final class Folders {
+    enum Shelf {
+        ROWS,
+        OTHER_ROWS,
+        IMPORTED,
+        STATES,
+        SEEDS,
+        EVENTS
+    }
+
+    private static final int EVENT_HEAD = 3 * Integer.BYTES;
+
+    private final Scratch scratch;
+    private final ScratchCodec codec = new ScratchCodec();
+    private long entries;
+
+    Folders(Scratch scratch) {
+        this.scratch = scratch;
+    }
+
+    /** About how many a pass will meet. */
+    long entries() {
+        return entries;
+    }
+
+    /** No key holds NUL, so this is the start of no other key's name. */
+    private static byte[] prefix(Key key) {
+        return (key.text() + '\0').getBytes(UTF_8);
+    }
+
+    private void put(Key key, Shelf shelf, byte[] place, byte @Nullable [] value) {
+        byte[] prefix = prefix(key);
+        scratch.put(
+                Scratch.Space.FOLDERS,
+                ByteBuffer.allocate(prefix.length + 1 + place.length)
+                        .put(prefix)
+                        .put((byte) shelf.ordinal())
+                        .put(place)
+                        .array(),
+                value);
+    }
+
+    /** A null row is withdrawn. */
+    void putRow(Shelf shelf, Key key, String id, @Nullable TableRow row) {
+        entries += row == null || row.isOpen() ? 0 : 1;
+        put(key, shelf, id.getBytes(UTF_8), row == null ? null : codec.encode(row));
+    }
+
+    void putImported(Version version) {
+        put(Key.of(version.row()), Shelf.IMPORTED, Scratch.numbers(entries++), codec.encode(version));
+    }
+
+    void putState(Key key, KeyEntry kind, int partition, byte @Nullable [] value) {
+        put(key, kind == KeyEntry.SEED ? Shelf.SEEDS : Shelf.STATES, Scratch.numbers(partition), value);
+    }
+
+    /** A key's events come back in the order of these numbers. */
+    void putEvent(Key key, Folder.Filed filed, long... order) {
+        entries++;
+        byte[] event = codec.encode(filed.event());
+        int traits =
+                filed.traits().stream().mapToInt(trait -> 1 << trait.ordinal()).sum();
+        put(
+                key,
+                Shelf.EVENTS,
+                Scratch.numbers(order),
+                ByteBuffer.allocate(EVENT_HEAD + event.length)
+                        .putInt(filed.hash())
+                        .putInt(filed.keyForm())
+                        .putInt(traits)
+                        .put(event)
+                        .array());
+    }
+
+    Folder get(Key key) {
+        try (Scratch.Cursor cursor = scratch.scan(Scratch.Space.FOLDERS, prefix(key))) {
+            return cursor.hasNext() ? take(cursor) : new Folder(key);
+        }
+    }
+
+    Scratch.Cursor all() {
+        return scratch.scan(Scratch.Space.FOLDERS, new byte[0]);
+    }
+
+    /** The folder at the cursor, which moves on to the next. */
+    Folder take(Scratch.Cursor cursor) {
+        int length = ArrayUtils.indexOf(cursor.name(), (byte) 0) + 1;
+        byte[] prefix = Arrays.copyOf(cursor.name(), length);
+        Folder folder = new Folder(new Key(new String(prefix, 0, length - 1, UTF_8)));
+        while (cursor.hasNext() && ArrayUtils.startsWith(cursor.name(), prefix)) {
+            ByteBuffer place = ByteBuffer.wrap(cursor.name()).position(length);
+            Shelf shelf = Shelf.values()[place.get()];
+            byte[] value = cursor.take();
+            switch (shelf) {
+                case ROWS -> folder.rows().add(codec.tableRow(value));
+                case OTHER_ROWS -> folder.otherRows().add(codec.tableRow(value));
+                case IMPORTED -> folder.imported().add(codec.version(value));
+                case STATES, SEEDS ->
+                    folder.states()
+                            .add(new Folder.Stored(
+                                    shelf == Shelf.SEEDS ? KeyEntry.SEED : KeyEntry.STATE,
+                                    Math.toIntExact(place.getLong()),
+                                    value));
+                case EVENTS -> folder.events().add(filed(value));
+            }
+        }
+        return folder;
+    }
+
+    private Folder.Filed filed(byte[] value) {
+        ByteBuffer head = ByteBuffer.wrap(value);
+        return new Folder.Filed(
+                codec.event(Arrays.copyOfRange(value, EVENT_HEAD, value.length)),
+                head.getInt(),
+                head.getInt(),
+                EnumUtils.processBitVector(Folder.Trait.class, head.getInt()));
+    }
+
+    ScratchCodec codec() {
+        return codec;
+    }
+}

@@ -1,0 +1,245 @@
+package io.annals.amend;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.annals.config.HistoryConfig;
+import io.annals.config.StartPoint;
+import io.annals.debezium.ChangeDecoder;
+import io.annals.debezium.ChangeRecord;
+import io.annals.debezium.Formats;
+import io.annals.history.Event;
+import io.annals.history.EventOrder;
+import io.annals.history.Key;
+import io.annals.history.Outcome;
+import io.annals.history.Result;
+import io.annals.history.Truncates;
+import io.annals.kafka.Topic;
+import io.annals.pipeline.Pipeline;
+import io.annals.report.Problem;
+import io.annals.schema.Origin;
+import io.annals.state.Binding;
+import io.annals.state.Sweep;
+import io.annals.topology.InputGuard;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** Reads a history's change topic from as far back as it reaches, and files each event under its key. */
+final class Input {
+    private final Workspace workspace;
+    private final Site site;
+    private final HistoryConfig history;
+    private final Formats formats;
+    private final Outcomes outcomes;
+    private final Map<Integer, Pipeline> pipelines = new HashMap<>();
+    private final Map<Integer, Long> next = new TreeMap<>();
+    private final List<Event.Truncate> truncates = new ArrayList<>();
+    private final KeyForms forms = new KeyForms();
+    private List<String> keyColumns = List.of();
+    private boolean expired;
+
+    Input(Workspace workspace, Formats formats, Outcomes outcomes) {
+        this.workspace = workspace;
+        this.formats = formats;
+        this.outcomes = outcomes;
+        site = workspace.site();
+        history = workspace.history();
+    }
+
+    /** @param range where the events start that will be applied again */
+    void catchUp(Map<Integer, Long> until, Map<Integer, Long> range) {
+        Topic topic = workspace.input();
+        StartPoint start = history.startAt();
+        Map<Integer, Long> first =
+                start.time() == null ? start.offsets() : site.cluster().offsetsAt(topic, start.time());
+        site.cluster().starts(topic).forEach((partition, oldest) -> {
+            expired |= oldest > 0;
+            long wanted = Math.min(
+                    first.getOrDefault(partition, 0L), workspace.applied().getOrDefault(partition, 0L));
+            next.merge(partition, Math.max(oldest, wanted), Math::max);
+        });
+        keyColumns = keyColumns.isEmpty() ? workspace.binding().keyColumns() : keyColumns;
+        Binding binding = workspace.binding();
+        site.read(
+                topic,
+                next,
+                until,
+                record -> accept(
+                        record,
+                        new Source(
+                                record.partition(),
+                                binding,
+                                record.offset() < range.getOrDefault(record.partition(), 0L))));
+        until.forEach((partition, end) -> next.merge(partition, end, Math::max));
+    }
+
+    static ChangeRecord changeRecord(ConsumerRecord<byte[], byte[]> record) {
+        return new ChangeRecord(
+                record.key(),
+                true,
+                record.value(),
+                record.headers(),
+                ChangeRecord.timestamp(record.timestamp()),
+                record.partition(),
+                record.offset());
+    }
+
+    private void accept(ConsumerRecord<byte[], byte[]> record, Source source) {
+        Pipeline pipeline = pipelines.computeIfAbsent(
+                record.partition(),
+                partition -> new Pipeline(
+                        history,
+                        site.config().maxRecordBytes(),
+                        formats,
+                        workspace.columns(),
+                        record.offset() == 0
+                                ? new byte[0]
+                                : workspace.stored().memories().getOrDefault(partition, new byte[0]),
+                        site.messages()));
+        Result result = pipeline.accept(changeRecord(record), source, decoded -> file(decoded, record));
+        if (result.reason() != null) {
+            outcomes.put(record.partition(), record.offset(), Outcome.DEAD_LETTER, result.reason());
+        }
+    }
+
+    private Result file(ChangeDecoder.Decoded decoded, ConsumerRecord<byte[], byte[]> record) {
+        int hash = decoded.keyForm() == null ? -1 : Topic.hash(record.key());
+        int form = requireNonNullElse(decoded.keyForm(), 0);
+        if (hash >= 0) {
+            forms.add(record, hash, form, workspace.input().partitions());
+        }
+        long[] place = {record.partition(), record.offset()};
+        if (decoded.event() instanceof Event.Change whole) {
+            if (!whole.deletes()) {
+                workspace.learn(whole.row().layout());
+            }
+            List<Event.Change> halves = whole.halves();
+            for (Event.Change half : halves) {
+                Set<Folder.Trait> traits = halves.size() > 1 && half.deletes()
+                        ? Set.of(Folder.Trait.SPARE_HALF)
+                        : decoded.replacedCharacter() ? Set.of(Folder.Trait.REPLACED_CHARACTER) : Set.of();
+                workspace.folders().putEvent(Key.of(half.row()), new Folder.Filed(half, hash, form, traits), place);
+            }
+            if (whole.move() != null
+                    && whole.move().from() != null
+                    && !whole.unavailable().isEmpty()) {
+                workspace
+                        .scratch()
+                        .put(
+                                Scratch.Space.MOVES,
+                                Scratch.numbers(place),
+                                Key.of(whole.move().from()).text().getBytes(UTF_8));
+            }
+        } else if (decoded.event() instanceof Event.NullRecord gone) {
+            workspace.folders().putEvent(Key.of(gone.key()), new Folder.Filed(gone, hash, form, Set.of()), place);
+        } else {
+            boolean deletes =
+                    decoded.event() instanceof Event.Truncate && history.rules().truncatesDelete();
+            outcomes.put(record.partition(), record.offset(), deletes ? Outcome.DELETED : Outcome.IGNORED, "");
+            if (decoded.event() instanceof Event.Truncate truncate) {
+                truncates.add(truncate);
+            }
+        }
+        return Result.passedOver();
+    }
+
+    /** Those that it has read, and those that the history has yet to finish, in order. */
+    List<Event.Truncate> truncates() {
+        Map<Origin.Place, Event.Truncate> byPlace = new LinkedHashMap<>();
+        Stream.concat(truncates.stream(), unswept().stream())
+                .forEach(truncate -> byPlace.put(truncate.origin().place(), truncate));
+        return EventOrder.ofTruncates(byPlace.values().stream()
+                .sorted(Comparator.comparing((Event.Truncate truncate) ->
+                                requireNonNull(truncate.origin().partition()))
+                        .thenComparing(
+                                truncate -> requireNonNull(truncate.origin().offset())))
+                .toList());
+    }
+
+    List<Event.Truncate> unswept() {
+        return workspace.stored().sweeps().values().stream()
+                .flatMap(sweep -> sweep.truncates().unswept().stream())
+                .toList();
+    }
+
+    /** Where it has read to. */
+    Map<Integer, Long> next() {
+        return next;
+    }
+
+    boolean hasExpired() {
+        return expired;
+    }
+
+    KeyForms forms() {
+        return forms;
+    }
+
+    List<String> keyColumns() {
+        return keyColumns;
+    }
+
+    /** What the partition's decoder must know to go on; empty if it has read nothing. */
+    Optional<byte[]> memory(int partition) {
+        return Optional.ofNullable(pipelines.get(partition)).map(Pipeline::memory);
+    }
+
+    private final class Source implements Pipeline.Source {
+        private final int partition;
+        private final Binding binding;
+        private final boolean onlyRead;
+
+        Source(int partition, Binding binding, boolean onlyRead) {
+            this.partition = partition;
+            this.binding = binding;
+            this.onlyRead = onlyRead;
+        }
+
+        /** A truncate that is not applied again must not stop the work, whatever truncates says today. */
+        @Override
+        public Truncates truncates() {
+            return onlyRead
+                    ? workspace
+                            .stored()
+                            .sweeps()
+                            .getOrDefault(partition, Sweep.NONE)
+                            .truncates()
+                    : Truncates.NONE;
+        }
+
+        @Override
+        public boolean hasKafkaKeys() {
+            return forms.latest() != null || (binding.keyForm() != null && (expired || binding.partitions() > 1));
+        }
+
+        @Override
+        public void requireOnlyPartition(Supplier<Problem> otherwise) {
+            if (binding.partitions() > 1) {
+                throw otherwise.get();
+            }
+        }
+
+        @Override
+        public void meetTruncate(Instant time) {}
+
+        @Override
+        public void keyedBy(List<String> columns) {
+            if (!columns.equals(keyColumns)) {
+                keyColumns = InputGuard.keyedBy(history, binding.withKey(keyColumns, null), columns)
+                        .keyColumns();
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+package io.annals.amend;
+
+import io.annals.control.Control;
+import io.annals.kafka.Cluster;
+import io.annals.report.Background;
+import io.annals.report.Outage;
+import io.annals.report.Shutdown;
+import io.annals.topology.HistoryNames;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+
+/** Keeps every copy of {@code run} off a history, and is the only one that may amend it until it is closed. */
+public final class Pause implements AutoCloseable {
+    private static final Duration LEASE = Duration.ofSeconds(20);
+    private static final Duration RENEWAL = Duration.ofSeconds(4);
+    private static final Duration LOOK = Duration.ofMillis(200);
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    /** Halved until the broker allows it, which with Kafka's default ends at its 15 minutes. */
+    private static final Duration LONGEST_TRANSACTION = Duration.ofHours(4);
+
+    private final Site site;
+    private final HistoryNames names;
+    private final String command;
+    private final String holder = UUID.randomUUID().toString();
+    private final KafkaProducer<byte[], byte[]> producer;
+    private final Shutdown ended = new Shutdown();
+    private final CompletableFuture<Boolean> renewing;
+
+    Pause(Site site, HistoryNames names, String command) {
+        this.site = site;
+        this.names = names;
+        this.command = command;
+        awaitNone(site, names);
+        site.shutdown().throwIfRequested();
+        producer = site.cluster().clients().transactionalProducer(names.amender(), LONGEST_TRANSACTION);
+        renewing = Background.start("lease-" + names.history().id(), this::renew);
+    }
+
+    /** Returns once nobody has the history paused, with its revision then; or early, if a stop is requested. */
+    public static long awaitNone(Site site, HistoryNames names) {
+        Outage wait = new Outage("an amendment", site.messages());
+        Control.Standing standing = site.control().current(names.history());
+        while (!standing.leases().isEmpty() && !site.shutdown().isRequested()) {
+            Optional<Control.Lease> held = standing.heldAt(Instant.now());
+            if (held.isPresent()) {
+                wait.tell("annals " + held.get().command()
+                        + " has paused the history. If it was killed, its pause ends within " + LEASE.toSeconds()
+                        + " s");
+                site.shutdown().await(LOOK);
+            } else {
+                // Its holder may only be slow. This aborts its transaction, and bars it from another.
+                site.cluster()
+                        .clients()
+                        .transactionalProducer(names.amender(), PATIENCE)
+                        .close();
+                standing.leases().forEach(lease -> site.control().release(names.history(), lease.holder()));
+            }
+            standing = site.control().current(names.history());
+        }
+        wait.over();
+        return standing.revision();
+    }
+
+    private boolean renew() {
+        do {
+            try {
+                site.control()
+                        .hold(
+                                names.history(),
+                                new Control.Lease(holder, command, Instant.now().plus(LEASE)));
+            } catch (RuntimeException failure) {
+                if (!Cluster.isPassing(failure)) {
+                    throw failure;
+                }
+            }
+        } while (!ended.await(RENEWAL));
+        return true;
+    }
+
+    /** Returns once no copy runs the history, and all that any has written is committed or aborted. */
+    void awaitQuiet() {
+        Outage wait = new Outage("the history to pause", site.messages());
+        for (Instant began = Instant.now(); !isQuiet(); site.shutdown().await(LOOK)) {
+            site.shutdown().throwIfRequested();
+            renewing.getNow(false);
+            if (began.plus(PATIENCE).isBefore(Instant.now())) {
+                wait.tell("the group " + names.applicationId()
+                        + " still has members, or open transactions. A killed copy's end within a minute");
+            }
+        }
+        wait.over();
+    }
+
+    private boolean isQuiet() {
+        Cluster cluster = site.cluster();
+        return site.control().current(names.history()).leases().stream()
+                        .anyMatch(lease -> lease.holder().equals(holder))
+                && !cluster.isActive(names.applicationId())
+                && Stream.of(names.history().outputTopic(), names.keysChangelog(), names.progressChangelog())
+                        .flatMap(name -> cluster.find(name).stream())
+                        .allMatch(topic -> cluster.stableEnds(topic).equals(cluster.ends(topic)));
+    }
+
+    /** Whether the failure says that an amendment's transaction was aborted under it. */
+    public static boolean wasBroken(Throwable failure) {
+        return Stream.of(
+                        ProducerFencedException.class,
+                        InvalidProducerEpochException.class,
+                        InvalidTxnStateException.class)
+                .anyMatch(type -> ExceptionUtils.indexOfType(failure, type) >= 0);
+    }
+
+    KafkaProducer<byte[], byte[]> producer() {
+        return producer;
+    }
+
+    /** A producer that closes aborts its transaction. */
+    @Override
+    public void close() {
+        ended.request();
+        producer.close(PATIENCE);
+        renewing.join();
+        site.control().release(names.history(), holder);
+    }
+}

@@ -1,0 +1,308 @@
+package io.annals.amend;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
+
+import io.annals.config.HistoryConfig;
+import io.annals.debezium.ChangeDecoder;
+import io.annals.debezium.Formats;
+import io.annals.history.Amended;
+import io.annals.history.Event;
+import io.annals.history.EventOrder;
+import io.annals.history.Key;
+import io.annals.history.KeyState;
+import io.annals.history.LastRow;
+import io.annals.history.Marks;
+import io.annals.history.Note;
+import io.annals.history.Position;
+import io.annals.history.Rebuild;
+import io.annals.history.Result;
+import io.annals.history.Rules;
+import io.annals.history.Truncates;
+import io.annals.kafka.Cluster;
+import io.annals.report.Problem;
+import io.annals.schema.Origin;
+import io.annals.schema.Version;
+import io.annals.state.Binding;
+import io.annals.state.DecoderMemory;
+import io.annals.state.Progress;
+import io.annals.state.Sweep;
+import io.annals.topology.StoredProgress;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a history again from its change topic. */
+final class Replay implements Work {
+    private final Workspace workspace;
+    private final HistoryConfig history;
+    private final Range range;
+    private final Basis basis;
+    private final Rules rules;
+    private final Outcomes outcomes;
+    private final Input input;
+    private Map<Integer, Long> first = Map.of();
+    private Map<Integer, Long> end = Map.of();
+    private List<Event.Truncate> truncates = List.of();
+    private Set<Origin> unswept = Set.of();
+    private @Nullable Placement placement;
+
+    /** Whether it also reads what the history has not, since that cannot go on by itself. */
+    private boolean readsAhead;
+
+    Replay(Workspace workspace, Formats formats, Range range, Basis basis) {
+        this.workspace = workspace;
+        this.range = range;
+        this.basis = basis;
+        history = workspace.history();
+        rules = new Rules(history.rules());
+        outcomes = new Outcomes(workspace);
+        input = new Input(workspace, formats, outcomes);
+    }
+
+    @Override
+    public boolean makesUpForExpiredInput() {
+        return basis.makesUpForExpiredInput();
+    }
+
+    @Override
+    public void read() throws SQLException {
+        Cluster cluster = workspace.site().cluster();
+        StoredProgress stored = workspace.stored();
+        readsAhead |= range.from() == null
+                || !basis.fitsState()
+                || stored.hasHalted()
+                || stored.progress().size() < workspace.input().partitions();
+        if (readsAhead && range.to() != null) {
+            throw Problem.usage(history.name()
+                    + " has stopped, or has not run yet, so a replay must go to the topic's end. Leave out --to");
+        }
+        if (range.from() != null && cluster.cleanupPolicy(workspace.input()).contains("compact")) {
+            workspace
+                    .site()
+                    .messages()
+                    .warn(
+                            history.topic()
+                                    + " is compacted. Each key keeps its versions up to the last one whose change is gone, and changes that made no version may be gone too");
+        }
+        first = range.first(workspace);
+        end = range.end(workspace);
+        basis.read();
+        input.catchUp(readsAhead ? cluster.stableEnds(workspace.input()) : workspace.applied(), first);
+        truncates = input.truncates();
+        unswept = input.unswept().stream().map(Event.Truncate::origin).collect(toSet());
+        placement = new Placement(workspace, input.forms());
+        findDonors();
+    }
+
+    /** In the topic's order, since a key that gives values may have taken them from another. */
+    private void findDonors() {
+        try (Scratch.Cursor moves = workspace.scratch().scan(Scratch.Space.MOVES, new byte[0])) {
+            while (moves.hasNext()) {
+                workspace.site().shutdown().throwIfRequested();
+                byte[] place = moves.name();
+                ByteBuffer numbers = ByteBuffer.wrap(place);
+                KeyState donor = stateBefore(
+                        workspace.folders().get(new Key(new String(moves.take(), UTF_8))),
+                        Math.toIntExact(numbers.getLong()),
+                        numbers.getLong());
+                workspace
+                        .scratch()
+                        .put(
+                                Scratch.Space.DONORS,
+                                place,
+                                donor == null
+                                        ? null
+                                        : workspace.folders().codec().states().encode(donor));
+            }
+        }
+    }
+
+    /** A partition's task knows only its own keys. */
+    private @Nullable KeyState stateBefore(Folder folder, int partition, long offset) {
+        Predicate<Origin> earlier = origin ->
+                Objects.equals(origin.partition(), partition) && requireNonNullElse(origin.offset(), 0L) < offset;
+        List<Event.Located> events = folder.events().stream()
+                .map(Folder.Filed::event)
+                .filter(event -> earlier.test(event.origin()))
+                .toList();
+        if (events.isEmpty() && workspace.input().partitions() > 1) {
+            return null;
+        }
+        List<Version> versions =
+                basis.versions(folder, workspace.versions(folder), new Report(history.name(), "")).stream()
+                        .filter(version -> !Objects.equals(version.origin().partition(), partition)
+                                || earlier.test(version.origin()))
+                        .toList();
+        boolean hasLaterRows = folder.events().stream()
+                .anyMatch(filed ->
+                        !filed.event().deletes() && !earlier.test(filed.event().origin()));
+        return new Rebuild(
+                        rules,
+                        new Log(List.of()),
+                        folder.key(),
+                        versions,
+                        hasLaterRows ? null : workspace.keys().state(folder),
+                        events)
+                .run(null)
+                .state();
+    }
+
+    @Override
+    public Amended decide(Folder folder, List<Version> versions, @Nullable KeyState state, Report report) {
+        Rebuild rebuild = new Rebuild(
+                rules,
+                new Log(folder.events()),
+                folder.key(),
+                basis.versions(folder, versions, report),
+                basis.fitsState() ? state : null,
+                EventOrder.merge(
+                        folder.events().stream().map(Folder.Filed::event).toList(), truncates));
+        if (range.from() != null && !(basis instanceof DbtTable)) {
+            report.count(
+                    "beyond_topic",
+                    "rows are imported, or older than what " + history.topic() + " has, and are carried over",
+                    rebuild.irreproducible());
+        }
+        return rebuild.run(basis.derivation(folder.key()));
+    }
+
+    @Override
+    public void conclude(Report report) {
+        outcomes.concludePass(report);
+        basis.conclude(report);
+        if (requireNonNull(placement).haveMoved()) {
+            report.note(
+                    "Keys have moved between partitions, and their state moves with them."
+                            + (binding().hashed()
+                                    ? ""
+                                    : " Where they go cannot be foreseen, so restart the connector first: it must not use their old partitions again."));
+        }
+    }
+
+    @Override
+    public @Nullable Integer partition(Folder folder) {
+        return requireNonNull(placement).partition(folder);
+    }
+
+    @Override
+    public int truncatesOffered(int before, int partition) {
+        return Math.min(
+                before,
+                workspace
+                        .stored()
+                        .sweeps()
+                        .getOrDefault(partition, Sweep.NONE)
+                        .truncates()
+                        .count());
+    }
+
+    @Override
+    public Binding binding() {
+        return requireNonNull(placement).bind(input.keyColumns());
+    }
+
+    @Override
+    public boolean imposesSettings() {
+        return range.from() != null;
+    }
+
+    @Override
+    public void publish(Publication publication) {
+        Map<Integer, Sweep> sweeps = workspace.stored().sweeps();
+        // Every partition must know of every truncate, to notice a change from before it that comes late.
+        Truncates known = new Truncates(
+                0,
+                List.of(),
+                sweeps.values().stream().map(sweep -> sweep.truncates().marks()).reduce(Marks.NONE, Marks::orElse));
+        for (Event.Truncate truncate : truncates) {
+            known = known.isResent(truncate) ? known : known.past(truncate);
+        }
+        for (int partition = 0; partition < workspace.input().partitions(); partition++) {
+            int count = sweeps.getOrDefault(partition, Sweep.NONE).truncates().count();
+            publication.store(
+                    partition, Sweep.ENTRY, new Sweep(new Truncates(count, List.of(), known.marks()), "").encode());
+            if (readsAhead) {
+                long next = Math.max(
+                        input.next().getOrDefault(partition, 0L),
+                        workspace.applied().getOrDefault(partition, 0L));
+                publication.store(
+                        partition, Progress.ENTRY, new Progress(next, false, outcomes.counts(partition)).encode());
+                Optional<byte[]> memory = input.memory(partition);
+                if (memory.isPresent()) {
+                    publication.store(partition, DecoderMemory.ENTRY, DecoderMemory.encode(memory.get()));
+                }
+            }
+        }
+        outcomes.sendDeadLetters(publication);
+    }
+
+    @Override
+    public void committed(Amendment amendment, Publication publication, Report report) throws SQLException {
+        basis.committed(amendment, publication, report);
+    }
+
+    private final class Log implements Rebuild.Log {
+        /** The events that are counted. */
+        private final IdentityHashMap<Event.Located, Set<Folder.Trait>> traits = new IdentityHashMap<>();
+
+        Log(List<Folder.Filed> counted) {
+            counted.forEach(filed -> traits.put(filed.event(), filed.traits()));
+        }
+
+        @Override
+        public boolean isBeforeRange(Origin origin) {
+            return requireNonNull(origin.offset()) < first.getOrDefault(origin.partition(), 0L)
+                    && !unswept.contains(origin);
+        }
+
+        @Override
+        public boolean isPastRange(Origin origin) {
+            return requireNonNull(origin.offset()) >= end.getOrDefault(origin.partition(), Long.MAX_VALUE)
+                    && isApplied(origin);
+        }
+
+        @Override
+        public boolean isApplied(Origin origin) {
+            return workspace.isApplied(origin) && !unswept.contains(origin);
+        }
+
+        @Override
+        public @Nullable Position position(Origin origin, String server) {
+            return ChangeDecoder.position(origin, server);
+        }
+
+        @Override
+        public @Nullable LastRow donor(Event.Change change) {
+            byte[] stored = workspace
+                    .scratch()
+                    .get(
+                            Scratch.Space.DONORS,
+                            Scratch.numbers(
+                                    requireNonNull(change.origin().partition()),
+                                    requireNonNull(change.origin().offset())));
+            return stored == null
+                    ? null
+                    : workspace.folders().codec().states().decode(stored).lastRow();
+        }
+
+        @Override
+        public void met(Event.Located event, Result result) {
+            Set<Folder.Trait> own = traits.get(event);
+            if (own != null && !own.contains(Folder.Trait.SPARE_HALF)) {
+                outcomes.add(
+                        event.origin(),
+                        own.contains(Folder.Trait.REPLACED_CHARACTER) ? result.with(Note.REPLACED_CHARACTER) : result);
+            }
+        }
+    }
+}

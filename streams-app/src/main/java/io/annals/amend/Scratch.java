@@ -1,0 +1,180 @@
+package io.annals.amend;
+
+import static java.util.Objects.requireNonNull;
+
+import io.annals.report.Problem;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.commons.lang3.ArrayUtils;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
+import org.rocksdb.CompressionType;
+import org.rocksdb.LRUCache;
+import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+import org.rocksdb.RocksObject;
+import org.rocksdb.WriteOptions;
+
+/** A sorted map on disk, for as long as one command runs. What a killed command left is removed by its next run. */
+final class Scratch implements AutoCloseable {
+    /** The first byte of each entry's name. */
+    enum Space {
+        FOLDERS,
+        OWN_IDS,
+        OTHER_IDS,
+        IMPORTED_IDS,
+        RECORDS,
+        MOVES,
+        DONORS
+    }
+
+    private final Path folder;
+    private final BloomFilter filter;
+    private final LRUCache cache;
+    private final Options options;
+    private final WriteOptions unlogged;
+    private final RocksDB database;
+
+    Scratch(Path dataDir, String name) throws IOException {
+        RocksDB.loadLibrary();
+        Path work = dataDir.resolve("work");
+        // It holds the source's rows.
+        Files.createDirectories(
+                work, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        folder = work.resolve(name);
+        filter = new BloomFilter(10);
+        cache = new LRUCache(64 << 20);
+        unlogged = new WriteOptions().setDisableWAL(true);
+        options = new Options()
+                .setCreateIfMissing(true)
+                .setAvoidFlushDuringShutdown(true)
+                .setCompressionType(CompressionType.LZ4_COMPRESSION)
+                .setTableFormatConfig(new BlockBasedTableConfig()
+                        .setFilterPolicy(filter)
+                        .setBlockCache(cache)
+                        .setBlockSize(16 << 10));
+        try {
+            RocksDB.destroyDB(folder.toString(), options);
+            database = RocksDB.open(options, folder.toString());
+        } catch (RocksDBException locked) {
+            closeSettings();
+            throw Problem.stop("cannot use " + folder + ". If the same command is running already, wait for it: "
+                    + locked.getMessage());
+        }
+    }
+
+    /** Numbers sort as they should if they are not negative. */
+    static byte[] numbers(long... numbers) {
+        ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES * numbers.length);
+        bytes.asLongBuffer().put(numbers);
+        return bytes.array();
+    }
+
+    @SuppressWarnings("EnumOrdinal") // No entry outlives the process.
+    private static byte[] entry(Space space, byte[] name) {
+        return ArrayUtils.addFirst(name, (byte) space.ordinal());
+    }
+
+    /** A null value removes the entry. */
+    void put(Space space, byte[] name, byte @Nullable [] value) {
+        try {
+            if (value == null) {
+                database.delete(unlogged, entry(space, name));
+            } else {
+                database.put(unlogged, entry(space, name), value);
+            }
+        } catch (RocksDBException failure) {
+            throw failed(failure);
+        }
+    }
+
+    byte @Nullable [] get(Space space, byte[] name) {
+        try {
+            return database.get(entry(space, name));
+        } catch (RocksDBException failure) {
+            throw failed(failure);
+        }
+    }
+
+    private Problem failed(RocksDBException failure) {
+        return Problem.of(
+                "cannot work in " + folder + ". Give data_dir a disk with room for the history and its input", failure);
+    }
+
+    /** The entries whose names start so, in order, as they are now. */
+    Cursor scan(Space space, byte[] prefix) {
+        return new Cursor(entry(space, prefix));
+    }
+
+    final class Cursor implements AutoCloseable {
+        private final RocksIterator entries = database.newIterator();
+        private final byte[] prefix;
+        private byte @Nullable [] name;
+
+        private Cursor(byte[] prefix) {
+            this.prefix = prefix;
+            entries.seek(prefix);
+            look();
+        }
+
+        private void look() {
+            byte[] found = entries.isValid() ? entries.key() : null;
+            name = found != null && ArrayUtils.startsWith(found, prefix)
+                    ? Arrays.copyOfRange(found, 1, found.length)
+                    : null;
+            if (found == null) {
+                try {
+                    // A failed read looks like the end, and the keys after it would seem not to exist.
+                    entries.status();
+                } catch (RocksDBException failure) {
+                    throw failed(failure);
+                }
+            }
+        }
+
+        boolean hasNext() {
+            return name != null;
+        }
+
+        byte[] name() {
+            return requireNonNull(name);
+        }
+
+        /** Returns the value, and moves on. */
+        byte[] take() {
+            byte[] value = entries.value();
+            entries.next();
+            look();
+            return value;
+        }
+
+        @Override
+        public void close() {
+            entries.close();
+        }
+    }
+
+    @Override
+    public void close() {
+        database.close();
+        try {
+            RocksDB.destroyDB(folder.toString(), options);
+        } catch (RocksDBException failure) {
+            throw failed(failure);
+        } finally {
+            closeSettings();
+        }
+    }
+
+    private void closeSettings() {
+        List.of(unlogged, options, filter, cache).forEach(RocksObject::close);
+    }
+}

@@ -1,0 +1,50 @@
+package io.annals.amend;
+
+import io.annals.history.Amended;
+import io.annals.history.KeyState;
+import io.annals.schema.Version;
+import io.annals.state.Binding;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What is particular to one kind of amendment. */
+interface Work {
+    /** Whether the history may begin with a topic whose start has expired, whatever allow_partial says. */
+    default boolean makesUpForExpiredInput() {
+        return false;
+    }
+
+    /** Files what else it needs. Called each time that the workspace has caught up. */
+    void read() throws IOException, SQLException;
+
+    /** Called in each pass, for each key, with the versions and the state that it has. */
+    Amended decide(Folder folder, List<Version> versions, @Nullable KeyState state, Report report);
+
+    /** Ends a pass. It may refuse what the pass has shown. */
+    void conclude(Report report);
+
+    /** The partition that the key's next change will come to; null if that is not known. */
+    @Nullable
+    Integer partition(Folder folder);
+
+    /** How many of that partition's truncates the key has been offered, given what its state said. */
+    default int truncatesOffered(int before, int partition) {
+        return before;
+    }
+
+    /** What the state will be bound to, but for the output topic. */
+    Binding binding();
+
+    /** Whether the rows follow today's settings from here on, also in copies that run with others. */
+    default boolean imposesSettings() {
+        return false;
+    }
+
+    /** Adds what is stored by partition and not by key. */
+    void publish(Publication publication);
+
+    /** Called after the commit, while the history is still paused. */
+    default void committed(Amendment amendment, Publication publication, Report report) throws SQLException {}
+}

@@ -1,0 +1,67 @@
+package io.annals.cli;
+
+import io.annals.amend.Range;
+import io.annals.config.HistoryConfig;
+import io.annals.config.StartPoint;
+import io.annals.report.Problem;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "replay",
+        description =
+                "Rebuilds a history from its change topic with today's settings. Versions that the topic cannot make again are kept.",
+        footer = "%nExample:%n  annals replay customers --from 2026-03-01 --execute")
+final class ReplayCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private final AmendOptions amend = new AmendOptions();
+
+    @Option(
+            names = "--from",
+            paramLabel = "earliest|latest|TIME|P:OFFSET,...",
+            description =
+                    "Where to start (default: earliest). latest rebuilds nothing, and carries on after keys have moved.")
+    private String from = "earliest";
+
+    @Option(
+            names = "--to",
+            paramLabel = "TIME|P:OFFSET,...",
+            description = "Where to end. Versions from there on are kept.")
+    private @Nullable String to;
+
+    @Option(names = "--into", paramLabel = "TABLE", description = "Build a new table, and leave the history alone.")
+    private @Nullable String into;
+
+    @Option(
+            names = "--from-history",
+            paramLabel = "OTHER",
+            description = "Derive what the topic no longer has from this history, which may be the same one.")
+    private @Nullable String other;
+
+    @Override
+    public Integer call() throws IOException, ReflectiveOperationException {
+        Range range = new Range(
+                from.equalsIgnoreCase("latest") ? null : point("--from", from), to == null ? null : point("--to", to));
+        if (range.from() == null && (to != null || other != null)) {
+            throw Problem.usage("--from latest rebuilds nothing, so it goes with neither --to nor --from-history");
+        }
+        return amend.run(spec, config -> {
+            HistoryConfig finer = other == null ? null : config.history(other);
+            return amendments -> amendments.replay(range, finer, into);
+        });
+    }
+
+    private static StartPoint point(String option, String text) {
+        return StartPoint.parse(text)
+                .orElseThrow(() -> Problem.usage(option + " is \"" + text + "\", but must be " + StartPoint.SPELLINGS));
+    }
+}

@@ -1,0 +1,102 @@
+package io.annals.run;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.annals.amend.Amendments;
+import io.annals.amend.Pause;
+import io.annals.amend.Report;
+import io.annals.amend.Site;
+import io.annals.capture.CaptureTopics;
+import io.annals.config.Config;
+import io.annals.config.HistoryConfig;
+import io.annals.control.Control;
+import io.annals.kafka.Refusals;
+import io.annals.kafka.Topic;
+import io.annals.report.Messages;
+import io.annals.report.Problem;
+import io.annals.report.Shutdown;
+import io.annals.schema.registry.Registry;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CancellationException;
+import javax.sql.DataSource;
+
+/** Runs a command that amends a history, from finding the servers until the table has caught up. */
+public final class Amending {
+    public interface Command {
+        Report run(Amendments amendments) throws IOException, SQLException;
+    }
+
+    private final Config config;
+    private final HistoryConfig history;
+    private final boolean execute;
+    private final Messages messages;
+    private final Shutdown shutdown;
+
+    public Amending(Config config, HistoryConfig history, boolean execute, Messages messages, Shutdown shutdown) {
+        this.config = config;
+        this.history = history;
+        this.execute = execute;
+        this.messages = messages.about(history.name());
+        this.shutdown = shutdown;
+    }
+
+    public Report run(Command command) throws IOException {
+        Registry registry = Clusters.registry(config);
+        try (HikariDataSource database = Clusters.database(config, 1)) {
+            return Clusters.visitAnew(config, cluster -> {
+                if (history.source().captured() && cluster.find(history.topic()).isEmpty()) {
+                    cluster.ensure(List.of(new CaptureTopics(config).changes(history.topic())));
+                }
+                return run(
+                        command,
+                        new Site(
+                                config,
+                                cluster,
+                                new Control(cluster, config.name()),
+                                registry,
+                                database,
+                                messages,
+                                shutdown));
+            });
+        }
+    }
+
+    private Report run(Command command, Site site) {
+        try {
+            Report report = command.run(new Amendments(site, history, execute));
+            if (report.isPublished() && site.database() != null) {
+                load(site, site.database());
+            }
+            return report;
+        } catch (CancellationException stopped) {
+            throw Problem.stop(history.name() + ": interrupted. Run the command again to finish");
+        } catch (IOException | SQLException | RuntimeException failure) {
+            if (Pause.wasBroken(failure)) {
+                throw Problem.stop(
+                        history.name() + ": nothing was changed, because the pause ended early ("
+                                + Problem.describe(failure)
+                                + "). Either another process took over, or publishing took longer than the brokers' transaction.max.timeout.ms. Run the command again");
+            }
+            throw Refusals.explain(history.name() + " was not amended", failure);
+        }
+    }
+
+    /** Beside the loaders of any copies that run, so that the command ends when the table shows its work. */
+    private void load(Site site, DataSource database) {
+        Topic output = site.cluster().find(history.outputTopic()).orElseThrow();
+        messages.say("the topic is amended, and the table follows");
+        TableLoader loader = new TableLoader(site, history, "amend-" + UUID.randomUUID(), output, database);
+        loader.finish();
+        try {
+            loader.run();
+        } catch (SQLException | RuntimeException failure) {
+            throw Refusals.explain(history.name() + " is amended, but cannot be written to PostgreSQL", failure);
+        }
+        if (shutdown.isRequested()) {
+            throw Problem.stop(history.name()
+                    + ": interrupted after the topic was amended. annals run brings the table up to date");
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.annals.state;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.annals.report.Problem;
+import java.util.Arrays;
+
+/** The kinds of entry in a partition's key store. An entry's name is its kind's letter and a text. */
+public enum KeyEntry {
+    /** A key's state. */
+    STATE('k'),
+    /** A layout, by its id. */
+    LAYOUT('l'),
+    /** The state of a key whose partition is not known. Every partition has it, until one makes it a {@link #STATE}. */
+    SEED('s');
+
+    private final char letter;
+
+    KeyEntry(char letter) {
+        this.letter = letter;
+    }
+
+    public byte[] name(String text) {
+        return (letter + text).getBytes(UTF_8);
+    }
+
+    public static KeyEntry of(byte[] name) {
+        return Arrays.stream(values())
+                .filter(kind -> kind.letter == name[0])
+                .findAny()
+                .orElseThrow(() -> Problem.stop("the stored state has an entry that needs a later version of Annals"));
+    }
+
+    public static String text(byte[] name) {
+        return new String(name, 1, name.length - 1, UTF_8);
+    }
+}
