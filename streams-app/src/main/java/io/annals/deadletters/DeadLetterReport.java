@@ -101,8 +101,7 @@ public final class DeadLetterReport {
                     "Partition and offset are those in " + history.topic() + ". These changes are not in the history.");
             messages.say(
                     "To repair: mend the cause that each reason names. A key is right again from its next change or snapshot on.");
-            messages.say(
-                    "To get the missed versions too, add a history under a new name, which reads the topic from its start.");
+            messages.say("To get the missed versions too: annals replay " + history.name());
         }
     }
 

@@ -156,9 +156,7 @@ final class HistoryJob {
     private void introduce(Start start) {
         messages.say("reading " + history.topic() + " into " + history.outputTopic()
                 + (database == null ? "" : " and " + history.schema() + "." + history.name()));
-        if (history.changeFeed() != null) {
-            messages.warn("change_feed is for files, and has no effect on the topic" + history.place("change_feed"));
-        }
+
         if (cluster.cleanupPolicy(start.input()).contains("compact")) {
             messages.warn(
                     history.topic()

@@ -61,7 +61,7 @@ class ConfigFileTest {
             defaults: {bitemporal: true}                          | not supported
             defaults: {late_window: 1d}                           | not supported
             defaults: {output_format: avro}                       | needs a schema_registry
-            defaults: {change_feed: {time_col: a}}                | operation_col is missing
+            defaults: {change_feed: {operation_col: a}}           | time_col is missing
             defaults: {snapshot_meta_column_names: {a: b}}        | unknown key a
             defaults: {snapshot_meta_column_names: {dbt_updated_at: b}} | It needs layout: dbt
             defaults: {snapshot_meta_column_names: {dbt_valid_to: valid_from}} | another column
