@@ -18,7 +18,6 @@ import io.annals.schema.registry.Registry;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import javax.sql.DataSource;
 
@@ -87,7 +86,7 @@ public final class Amending {
     private void load(Site site, DataSource database) {
         Topic output = site.cluster().find(history.outputTopic()).orElseThrow();
         messages.say("the topic is amended, and the table follows");
-        TableLoader loader = new TableLoader(site, history, "amend-" + UUID.randomUUID(), output, database);
+        TableLoader loader = new TableLoader(site, history, null, output, database);
         loader.finish();
         try {
             loader.run();

@@ -67,15 +67,21 @@ final class TableLoader {
     private @Nullable Batch batch;
     private Instant checked = Instant.MIN;
 
-    TableLoader(Site site, HistoryConfig history, String instance, Topic topic, DataSource database) {
+    /** @param instance null to read all partitions outside the group: a brief member that fails to leave would stall it */
+    TableLoader(Site site, HistoryConfig history, @Nullable String instance, Topic topic, DataSource database) {
         HistoryNames names = new HistoryNames(site.config().name(), history);
         Messages messages = site.messages();
         this.cluster = site.cluster();
         this.topic = topic;
         this.shutdown = site.shutdown().child();
         table = new TableName(names.history().schema(), names.history().name());
-        group = Map.of(
-                ConsumerConfig.GROUP_ID_CONFIG, names.writerGroup(), ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, instance);
+        group = instance == null
+                ? Map.of()
+                : Map.of(
+                        ConsumerConfig.GROUP_ID_CONFIG,
+                        names.writerGroup(),
+                        ConsumerConfig.GROUP_INSTANCE_ID_CONFIG,
+                        instance);
         writer = new HistoryWriter(
                 database, table, names.history().description(), topic.name(), topic.id(), messages::say);
         databaseOutage = new Outage("PostgreSQL", messages);
@@ -104,7 +110,11 @@ final class TableLoader {
     void run() throws SQLException {
         KafkaConsumer<byte[], byte[]> consumer = cluster.clients().consumer(group);
         try {
-            consumer.subscribe(List.of(topic.name()), new Rebalances(consumer));
+            if (group.isEmpty()) {
+                consumer.assign(topic.all());
+            } else {
+                consumer.subscribe(List.of(topic.name()), new Rebalances(consumer));
+            }
             for (boolean finished = false; !finished && !shutdown.isRequested(); ) {
                 finished = tryStep(consumer);
             }
@@ -146,6 +156,9 @@ final class TableLoader {
     private boolean step(KafkaConsumer<byte[], byte[]> consumer) throws SQLException {
         if (batch == null) {
             Map<Integer, Long> stored = writer.offsets();
+            if (finishAt.get() != null && isFinished(stored)) {
+                return true;
+            }
             Map<Integer, Long> next = orStarts(stored);
             consumer.assignment()
                     .forEach(partition -> consumer.seek(partition, next.getOrDefault(partition.partition(), 0L)));
@@ -161,18 +174,24 @@ final class TableLoader {
         registryOutage.over();
         if (writer.write(gathered)) {
             databaseOutage.over();
-            // Only so that the usual tools can show the lag.
-            consumer.commitAsync(
-                    consumer.assignment().stream()
-                            .collect(toMap(
-                                    partition -> partition,
-                                    partition -> new OffsetAndMetadata(gathered.stored(partition.partition())))),
-                    null);
+            showLag(consumer, gathered);
             // Other copies may keep the topic from ever going idle.
             return finishAt.get() != null && whenIdle(consumer, gathered);
         }
         batch = null;
         return false;
+    }
+
+    /** The group's offsets are only for the usual tools. */
+    private void showLag(KafkaConsumer<byte[], byte[]> consumer, Batch written) {
+        if (!group.isEmpty()) {
+            consumer.commitAsync(
+                    consumer.assignment().stream()
+                            .collect(toMap(
+                                    partition -> partition,
+                                    partition -> new OffsetAndMetadata(written.stored(partition.partition())))),
+                    null);
+        }
     }
 
     /** Takes what is there, so batches grow with the lag. Null when a rebalance has made the batch worthless. */

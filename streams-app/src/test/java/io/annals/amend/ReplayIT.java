@@ -173,6 +173,11 @@ class ReplayIT {
                 "histories: [{name: fine, topic: $.in, config: {check_cols: [note]}}, {name: t, topic: $.in, config: {check_cols: [plan]}}]");
 
         app.amend("replay", "t", "--from-history", "fine", "--execute");
+        assertThat(app.cluster.committed(
+                        app.name + "-writer.t",
+                        app.cluster.find(app.topic("history.t")).orElseThrow()))
+                .as("the command stays out of the loaders' group")
+                .isEmpty();
         app.amend("replay", "fine", "--from-history", "fine", "--execute");
         app.send("{'id':1}", update(60, "{'id':1,'plan':'c','note':'w'}"));
         app.caughtUp();
