@@ -16,7 +16,7 @@ public final class Meter {
     private final Instant started = Instant.now();
     private Instant told = started;
     private long done;
-    private long steps;
+    private long unseen = STEPS_PER_LOOK;
 
     /** @param work such as "reading shop.customers, records" */
     public Meter(String work, long total, Messages messages, Shutdown shutdown) {
@@ -28,9 +28,11 @@ public final class Meter {
 
     public void add(long amount) {
         done += amount;
-        if (steps++ % STEPS_PER_LOOK != 0) {
+        unseen += Math.max(1, amount);
+        if (unseen < STEPS_PER_LOOK) {
             return;
         }
+        unseen = 0;
         shutdown.throwIfRequested();
         Instant now = Instant.now();
         if (told.plus(INTERVAL).isBefore(now)) {

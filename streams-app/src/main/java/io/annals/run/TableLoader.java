@@ -12,6 +12,7 @@ import io.annals.postgres.HistoryWriter;
 import io.annals.postgres.Sql;
 import io.annals.postgres.TableName;
 import io.annals.report.Messages;
+import io.annals.report.Meter;
 import io.annals.report.Outage;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
@@ -64,13 +65,16 @@ final class TableLoader {
     private final @Nullable Registry registry;
     private final Shutdown shutdown;
     private final AtomicReference<Map<Integer, Long>> finishAt = new AtomicReference<>();
+    private final Messages messages;
     private @Nullable Batch batch;
+    private @Nullable Meter meter;
+    private long left;
     private Instant checked = Instant.MIN;
 
     /** @param instance null to read all partitions outside the group: a brief member that fails to leave would stall it */
     TableLoader(Site site, HistoryConfig history, @Nullable String instance, Topic topic, DataSource database) {
         HistoryNames names = new HistoryNames(site.config().name(), history);
-        Messages messages = site.messages();
+        messages = site.messages();
         this.cluster = site.cluster();
         this.topic = topic;
         this.shutdown = site.shutdown().child();
@@ -163,6 +167,7 @@ final class TableLoader {
             consumer.assignment()
                     .forEach(partition -> consumer.seek(partition, next.getOrDefault(partition.partition(), 0L)));
             batch = new Batch(stored, registry);
+            showProgress(batch);
         }
         Batch gathered = gather(consumer, batch);
         if (gathered == null) {
@@ -175,6 +180,7 @@ final class TableLoader {
         if (writer.write(gathered)) {
             databaseOutage.over();
             showLag(consumer, gathered);
+            showProgress(gathered);
             // Other copies may keep the topic from ever going idle.
             return finishAt.get() != null && whenIdle(consumer, gathered);
         }
@@ -191,6 +197,22 @@ final class TableLoader {
                                     partition -> partition,
                                     partition -> new OffsetAndMetadata(written.stored(partition.partition())))),
                     null);
+        }
+    }
+
+    private void showProgress(Batch loaded) {
+        Map<Integer, Long> ends = finishAt.get();
+        if (ends != null) {
+            long before = left;
+            left = ends.entrySet().stream()
+                    .mapToLong(end -> Math.max(0, end.getValue() - loaded.stored(end.getKey())))
+                    .sum();
+            if (meter == null) {
+                // A stop ends the loader's own loop, and need not be thrown.
+                meter = new Meter("loading " + table + ", records", left, messages, new Shutdown());
+            } else {
+                meter.add(before - left);
+            }
         }
     }
 
