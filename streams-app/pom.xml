@@ -15,6 +15,7 @@
     <quick>false</quick>
     <ecosystem.tests>ecosystem</ecosystem.tests>
     <confluent.tests>confluent</confluent.tests>
+    <slow.tests>slow</slow.tests>
     <annals.containers>false</annals.containers>
   </properties>
 
@@ -195,7 +196,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- A profile turns its tests on by giving their tag here another name. -->
-          <excludedGroups>${ecosystem.tests},${confluent.tests}</excludedGroups>
+          <excludedGroups>${ecosystem.tests},${confluent.tests},${slow.tests}</excludedGroups>
           <systemPropertyVariables>
             <annals.containers>${annals.containers}</annals.containers>
             <annals.program>${project.build.directory}/release/annals-${project.version}/bin/annals</annals.program>
@@ -264,6 +265,12 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <id>slow</id>
+      <properties>
+        <slow.tests>on</slow.tests>
+      </properties>
     </profile>
     <!-- Runs the integration tests on Kafka and PostgreSQL in Docker. -->
     <profile>

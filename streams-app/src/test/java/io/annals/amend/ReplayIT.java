@@ -26,6 +26,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -122,6 +123,7 @@ class ReplayIT {
     }
 
     @Test
+    @Tag("slow")
     void underLiveWritesOnTwoCopiesAndKilledOnceItEqualsAFreshRun() throws Exception {
         app.createTopic("in", 4);
         List<RandomChanges.Change> changes = RandomChanges.generate(2, 3000, 30_000);

@@ -177,7 +177,7 @@ class ConnectIT {
     }
 
     @Test
-    void manyTasksLoadJsonOnceThroughARebalanceACrashAndADroppedTable() throws Exception {
+    void manyTasksLoadJsonOnceThroughARebalanceACrashADroppedTableAndAReplay() throws Exception {
         app.createTopic("in", 4);
         app.configure("histories: [{name: t, topic: $.in}, {name: u, topic: $.in}]");
         app.start();
@@ -215,6 +215,10 @@ class ConnectIT {
 
         execute("warehouse", "DROP TABLE many.t CASCADE");
         awaitSameTable("many", "t", 120);
+        app.configure("histories: [{name: t, topic: $.in, config: {exclude_cols: [n]}}, {name: u, topic: $.in}]");
+        app.amend("replay", "t", "--execute");
+        awaitSameTable("many", "t", 30);
+        assertThat(warehouse("many", "t_replaced_1")).hasSize(121);
         assertThat(worker.trace("many")).isEmpty();
 
         worker.start(
@@ -250,12 +254,13 @@ class ConnectIT {
 
     @ParameterizedTest
     @CsvSource({"postgresql, avro", "postgresql, json", "mariadb, avro", "mariadb, json"})
-    void debeziumsJdbcSinkLoadsTheSameRows(String target, String format) throws Exception {
+    void debeziumsJdbcSinkLoadsTheSameRowsAlsoAfterAReplay(String target, String format) throws Exception {
         app.createTopic("in", 1);
         Cases.records(Cases.FOLDER.resolve("pg-basic"), app.topic("in")).forEach(app::send);
         app.flush();
-        app.configure(
-                Apicurio.block() + "histories: [{name: t, topic: $.in, config: {output_format: " + format + "}}]");
+        String config = Apicurio.block() + "histories: [{name: t, topic: $.in, config: {output_format: " + format
+                + ", check_cols: %s}}]";
+        app.configure(config.formatted("all"));
         app.caughtUp();
         ObjectNode sink =
                 Worker.example("jdbc-sink", "topics", app.topic("history.t"), "collection.name.format", app.name);
@@ -278,6 +283,12 @@ class ConnectIT {
             worker.program.until(() -> assertThat(rows(sql, app.name, columns))
                     .containsExactlyInAnyOrderElementsOf(rows(app.sql, "history.t", columns))
                     .hasSizeGreaterThan(5));
+
+            app.configure(config.formatted("[email]"));
+            assertThat(app.amend("replay", "t", "--execute").get("removed").asInt())
+                    .isPositive();
+            worker.program.until(() -> assertThat(rows(sql, app.name, columns))
+                    .containsExactlyInAnyOrderElementsOf(rows(app.sql, "history.t", columns)));
             worker.deleteConnectors();
         }
     }
