@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,6 +48,7 @@ class PartitionsIT {
 
     @ParameterizedTest
     @ValueSource(ints = {1, 2})
+    @Tag("slow")
     void truncatesGiveWhatOnePartitionGivesHoweverThePartitionsInterleave(int seed) throws Exception {
         app.createTopic("in", 3);
         app.createTopic("single", 1);

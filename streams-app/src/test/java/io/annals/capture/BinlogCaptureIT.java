@@ -11,11 +11,13 @@ import io.annals.testing.Workload;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Real MariaDB and MySQL servers, where the machine has them. */
+@Tag("slow")
 class BinlogCaptureIT {
     private static final String ROWS = "SELECT concat_ws(' ', id, n, price, big, born) FROM %s ORDER BY id";
 
