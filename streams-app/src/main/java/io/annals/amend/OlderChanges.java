@@ -175,12 +175,7 @@ final class OlderChanges implements Pipeline.Source {
     }
 
     private Feed newFeed(String name) {
-        return new Feed(
-                name,
-                history,
-                history.source().columns().isEmpty() ? types.keySet() : Set.of(),
-                this::acceptRow,
-                this::report);
+        return new Feed(name, history, types, this::acceptRow, this::report);
     }
 
     private void acceptEvent(FileRecord read, String place) {

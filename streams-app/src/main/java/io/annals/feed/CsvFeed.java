@@ -11,7 +11,7 @@ import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -40,10 +40,10 @@ public final class CsvFeed {
 
     public void read(String file, InputStream bytes) throws IOException {
         Feed feed = new Feed(
-                file, history, Set.of(), (change, place) -> changes.add(new Placed(change.record(), place)), bad);
+                file, history, Map.of(), (change, place) -> changes.add(new Placed(change.record(), place)), bad);
         List<Line> lines = new ArrayList<>();
         feed.csv(bytes, (place, cells) -> lines.add(new Line(place, cells)), bad);
-        lines.forEach(line -> feed.times().observe(feed.columns().time(line.cells)));
+        lines.forEach(line -> feed.observe(line.cells));
         for (Line line : lines) {
             feed.columns()
                     .reformattedKey(line.cells)

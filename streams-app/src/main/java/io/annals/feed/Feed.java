@@ -1,17 +1,22 @@
 package io.annals.feed;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeRecord;
 import io.annals.report.Problem;
 import io.annals.schema.BadRecord;
+import io.annals.schema.ColumnType;
 import io.annals.schema.Names;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -39,26 +44,27 @@ public final class Feed {
     private final String name;
     private final HistoryConfig history;
     private final HistoryConfig.ChangeFeed settings;
-    private final Set<String> spellings;
+    private final Map<String, ColumnType> known;
     private final BiConsumer<Change, String> each;
     private final BiConsumer<String, String> bad;
     private final FeedTimes times;
     private @Nullable FeedColumns columns;
+    private List<Integer> dated = List.of();
 
     /**
      * Both consumers are given each row's place.
      *
-     * @param spellings a column whose name differs from one of these only in case takes that name
+     * @param known the history's columns; one whose name differs from these only in case takes their spelling
      */
     public Feed(
             String name,
             HistoryConfig history,
-            Set<String> spellings,
+            Map<String, ColumnType> known,
             BiConsumer<Change, String> each,
             BiConsumer<String, String> bad) {
         this.name = name;
         this.history = history;
-        this.spellings = spellings;
+        this.known = known;
         this.each = each;
         this.bad = bad;
         settings = requireNonNull(history.changeFeed());
@@ -67,7 +73,14 @@ public final class Feed {
 
     /** A first pass, which learns from all dates whether the day or the month comes first. */
     public void surveyCsv(InputStream bytes) throws IOException {
-        csv(bytes, (place, cells) -> times.observe(columns().time(cells)), (place, reason) -> {});
+        csv(bytes, (place, cells) -> observe(cells), (place, reason) -> {});
+    }
+
+    void observe(List<@Nullable String> cells) {
+        times.observe(columns().time(cells));
+        for (int column : dated) {
+            times.observe(requireNonNullElse(cells.get(column), ""));
+        }
     }
 
     public void readCsv(InputStream bytes) throws IOException {
@@ -95,27 +108,35 @@ public final class Feed {
     }
 
     public void header(List<String> names) {
+        Set<String> spellings = history.source().columns().isEmpty() ? known.keySet() : Set.of();
         columns = new FeedColumns(
                 name,
                 names.stream()
                         .map(given -> Names.match(given, spellings)
-                                .filter(known -> !names.contains(known))
+                                .filter(spelling -> !names.contains(spelling))
                                 .orElse(given))
                         .toList(),
                 history);
+        Map<String, ColumnType> types = new HashMap<>(known);
+        history.source().columnTypes().forEach((column, hint) -> types.put(column, hint.type()));
+        dated = types.entrySet().stream()
+                .filter(column -> column.getValue().kind().isMoment()
+                        && !column.getValue().array())
+                .flatMap(column ->
+                        Names.match(history.source().columns().getOrDefault(column.getKey(), column.getKey()), names)
+                                .stream())
+                .map(names::indexOf)
+                .toList();
     }
 
     FeedColumns columns() {
         return requireNonNull(columns);
     }
 
-    FeedTimes times() {
-        return times;
-    }
-
-    public void row(String place, List<@Nullable String> cells) {
+    public void row(String place, List<@Nullable String> given) {
         try {
-            Instant time = time(place, columns().time(cells));
+            Instant time = time(place, columns().time(given));
+            List<@Nullable String> cells = respell(place, given);
             ChangeRecord record = columns().record(cells, time);
             if (record != null) {
                 each.accept(
@@ -133,13 +154,30 @@ public final class Feed {
         }
     }
 
+    /** A spreadsheet saves every date in its own way, not only that of the change. */
+    private List<@Nullable String> respell(String place, List<@Nullable String> given) {
+        List<@Nullable String> cells = new ArrayList<>(given);
+        for (int column : dated) {
+            String cell = cells.get(column);
+            if (cell != null) {
+                refuseAmbiguous(place, cell);
+                cells.set(column, times.respell(cell));
+            }
+        }
+        return cells;
+    }
+
     private Instant time(String place, String text) {
+        refuseAmbiguous(place, text);
+        return times.read(text);
+    }
+
+    private void refuseAmbiguous(String place, String text) {
         if (times.isAmbiguous(text)) {
             throw Problem.usage(place + ": the date in \"" + text
                     + "\" is ambiguous: the file does not show whether the day or the month comes first."
                     + " Save dates as 2026-03-02, or give change_feed a time_format such as \"d/M/yyyy H:mm:ss\""
                     + history.place("change_feed"));
         }
-        return times.read(text);
     }
 }

@@ -16,6 +16,8 @@ import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads one file's times in the usual spellings. Whether 3/2/2026 starts with the day is settled by its other dates, or not at all. */
 final class FeedTimes {
     private static final Pattern EITHER_ORDER = Pattern.compile("(\\d{1,2})[/-](\\d{1,2})[/-](\\d{4})(?!\\d)(.*)");
+    private static final Pattern ISO_DATE = Pattern.compile("\\d{4}-\\d\\d-\\d\\d");
     private static final List<String> CLEAR_DATES = List.of(
             "uuuu-M-d",
             "uuuu/M/d",
@@ -78,6 +81,21 @@ final class FeedTimes {
     }
 
     Instant read(String cell) {
+        return parse(cell, this::instant)
+                .orElseThrow(
+                        () -> new BadRecord(
+                                "its time, \"" + StringUtils.abbreviate(cell.strip(), 40)
+                                        + "\", is in no spelling that is known. Write it as 2026-03-02 09:00:00, or give change_feed a time_format that fits"));
+    }
+
+    /** A column's value in ISO 8601, with no more than it says. What is in no known spelling is left for its type to judge. */
+    String respell(String cell) {
+        return ISO_DATE.matcher(cell).lookingAt()
+                ? cell
+                : parse(cell, this::iso).orElse(cell);
+    }
+
+    private <T> Optional<T> parse(String cell, Function<TemporalAccessor, T> meaning) {
         // Spreadsheets put a narrow space before AM.
         String text = cell.replaceAll("\\h+", " ").strip();
         Matcher date = EITHER_ORDER.matcher(text);
@@ -85,14 +103,21 @@ final class FeedTimes {
         String clear = given == null ? yearFirst.replaceFirst("(?i) ?(UTC|GMT)$", "Z") : text;
         for (DateTimeFormatter spelling : given == null ? SPELLINGS : List.of(given)) {
             try {
-                return instant(spelling.parse(clear));
+                return Optional.of(meaning.apply(spelling.parse(clear)));
             } catch (DateTimeException another) {
                 // The next spelling may fit.
             }
         }
-        throw new BadRecord(
-                "its time, \"" + StringUtils.abbreviate(text, 40)
-                        + "\", is in no spelling that is known. Write it as 2026-03-02 09:00:00, or give change_feed a time_format that fits");
+        return Optional.empty();
+    }
+
+    private String iso(TemporalAccessor parsed) {
+        Instant instant = instant(parsed);
+        if (parsed.query(TemporalQueries.zone()) != null) {
+            return instant.toString();
+        }
+        LocalTime time = parsed.query(TemporalQueries.localTime());
+        return LocalDate.from(parsed) + (time == null ? "" : "T" + DateTimeFormatter.ISO_LOCAL_TIME.format(time));
     }
 
     private Instant instant(TemporalAccessor parsed) {

@@ -162,4 +162,17 @@ class CsvFeedTest {
         assertThat(ran.out()).contains("\"price\":1250.00", "\"price\":9.50").doesNotContain("METADATA");
         assertThat(ran.rows("operation is_current")).containsExactly("I false", "U true");
     }
+
+    @Test
+    void datesInOtherColumnsAreReadAsTheTimeOfTheChangeIs() throws IOException {
+        String types = "column_types: {born: date, seen: timestamp}";
+        String csv = "id,born,seen,at,op\n1,3/2/1990,4 Mar 2026 1:05 PM,2026-03-05,I\n";
+
+        assertThat(build(types, "", (csv + "2,,13/2/2026 9:00,2026-03-06,I\n").getBytes(UTF_8))
+                        .out())
+                .contains(
+                        "\"born\":\"1990-02-03\"", "\"seen\":\"2026-03-04T13:05:00", "\"seen\":\"2026-02-13T09:00:00");
+        assertThat(build(types, "", csv.getBytes(UTF_8)).err())
+                .contains("f.csv:2: the date in \"3/2/1990\" is ambiguous");
+    }
 }
