@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.annals.schema.ColumnType;
 import io.annals.schema.Kind;
+import io.annals.schema.Layout;
 import io.annals.schema.MetaColumn;
 import io.annals.schema.PgText;
 import io.annals.schema.TableLayout;
@@ -32,11 +33,7 @@ final class HistoryTable {
 
     /** The columns that rows of these layouts need. */
     static Map<String, ColumnType> wanted(List<TableLayout> layouts) {
-        Map<String, ColumnType> wanted = new LinkedHashMap<>();
-        layouts.forEach(layout -> layout.layout()
-                .columns()
-                .forEach(column -> wanted.merge(column.name(), column.type(), ColumnType::widen)));
-        return wanted;
+        return Layout.widest(layouts.stream().map(TableLayout::layout).toList());
     }
 
     /** Writers of other tables may be making the schema or the offset table just now. */

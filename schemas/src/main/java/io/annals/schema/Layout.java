@@ -1,6 +1,8 @@
 package io.annals.schema;
 
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,14 @@ public final class Layout {
             }
         }
         this.hash = 31 * columns.hashCode() + key.hashCode();
+    }
+
+    /** Each column of any of the layouts, in order, with a type that holds its values in all of them. */
+    public static Map<String, ColumnType> widest(Collection<Layout> layouts) {
+        Map<String, ColumnType> types = new LinkedHashMap<>();
+        layouts.forEach(layout ->
+                layout.columns.forEach(column -> types.merge(column.name(), column.type(), ColumnType::widen)));
+        return types;
     }
 
     public List<Column> columns() {

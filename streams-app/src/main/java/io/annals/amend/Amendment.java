@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class Amendment {
     /** Is given each key's outcome in a pass. */
     private interface Taker {
-        void take(Folder folder, Amended amended, Difference difference) throws SQLException;
+        void take(Folder folder, @Nullable KeyState stored, Amended amended, Difference difference) throws SQLException;
     }
 
     private final Workspace workspace;
@@ -56,7 +56,7 @@ final class Amendment {
     }
 
     Report plan() throws SQLException {
-        return pass("planning", (folder, amended, difference) -> {});
+        return pass("planning", (folder, stored, amended, difference) -> {});
     }
 
     private Report pass(String activity, Taker taker) throws SQLException {
@@ -67,11 +67,12 @@ final class Amendment {
             while (cursor.hasNext()) {
                 Folder folder = folders.take(cursor);
                 List<Version> before = workspace.versions(folder);
-                Amended amended = work.decide(folder, before, workspace.keys().state(folder), report);
+                KeyState stored = workspace.keys().state(folder);
+                Amended amended = work.decide(folder, before, stored, report);
                 amended.versions().forEach(version -> layouts.add(version.row().layout()));
                 Difference difference = Difference.between(folder.rows(), before, amended.versions(), format);
                 report.add(folder.key(), difference);
-                taker.take(folder, amended, difference);
+                taker.take(folder, stored, amended, difference);
                 meter.add(Math.max(0, folder.rows().size() - 1)
                         + folder.otherRows().size()
                         + folder.imported().size()
@@ -88,8 +89,8 @@ final class Amendment {
     }
 
     /** Adds the whole amended history. */
-    Report fill(TableFill table) throws SQLException {
-        return pass("filling the table", (folder, amended, difference) -> {
+    void fill(TableFill table) throws SQLException {
+        pass("filling the table", (folder, stored, amended, difference) -> {
             for (Version version : amended.versions()) {
                 table.add(format.row(version));
             }
@@ -128,12 +129,12 @@ final class Amendment {
     }
 
     private Report publish(Publication publication) throws SQLException {
-        Report report = pass("publishing", (folder, amended, difference) -> {
+        Report report = pass("publishing", (folder, stored, amended, difference) -> {
             Integer partition = work.partition(folder);
             publication.add(
                     folder,
                     difference,
-                    amended.state() == null ? null : stateToStore(folder, amended.state(), difference, partition),
+                    amended.state() == null ? null : stateToStore(stored, amended.state(), difference, partition),
                     partition);
         });
         work.publish(publication);
@@ -141,8 +142,9 @@ final class Amendment {
         return report;
     }
 
-    private KeyState stateToStore(Folder folder, KeyState state, Difference difference, @Nullable Integer partition) {
-        KeyState before = workspace.keys().state(folder);
+    private KeyState stateToStore(
+            @Nullable KeyState before, KeyState state, Difference difference, @Nullable Integer partition) {
+
         Timeline timeline = state.timeline();
         // Compaction may remove the record that revises the open version, so the one that closes it must revise it too.
         boolean overwritten = timeline.open() != null

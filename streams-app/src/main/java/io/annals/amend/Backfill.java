@@ -68,10 +68,7 @@ final class Backfill implements Work {
         unread = Instant.MAX;
         cluster.stableEnds(workspace.input()).forEach((partition, end) -> {
             ChangeDecoder decoder = new ChangeDecoder(
-                    history.source(),
-                    formats,
-                    workspace.stored().memories().getOrDefault(partition, new byte[0]),
-                    warning -> {});
+                    history.source(), formats, workspace.stored().memory(partition), warning -> {});
             cluster.read(workspace.input(), workspace.applied(), Map.of(partition, end), record -> {
                 try {
                     if (decoder.decode(Input.changeRecord(record)).event() instanceof Event.Change change) {

@@ -19,8 +19,8 @@ import io.annals.kafka.Topic;
 import io.annals.pipeline.Pipeline;
 import io.annals.report.Problem;
 import io.annals.schema.Origin;
+import io.annals.schema.Row;
 import io.annals.state.Binding;
-import io.annals.state.Sweep;
 import io.annals.topology.InputGuard;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -104,9 +104,7 @@ final class Input {
                         site.config().maxRecordBytes(),
                         formats,
                         workspace.columns(),
-                        record.offset() == 0
-                                ? new byte[0]
-                                : workspace.stored().memories().getOrDefault(partition, new byte[0]),
+                        record.offset() == 0 ? new byte[0] : workspace.stored().memory(partition),
                         site.messages()));
         Result result = pipeline.accept(changeRecord(record), source, decoded -> file(decoded, record));
         if (result.reason() != null) {
@@ -132,15 +130,14 @@ final class Input {
                         : decoded.replacedCharacter() ? Set.of(Folder.Trait.REPLACED_CHARACTER) : Set.of();
                 workspace.folders().putEvent(Key.of(half.row()), new Folder.Filed(half, hash, form, traits), place);
             }
-            if (whole.move() != null
-                    && whole.move().from() != null
-                    && !whole.unavailable().isEmpty()) {
+            if (whole.needsDonor()) {
+                Row from = requireNonNull(requireNonNull(whole.move()).from());
                 workspace
                         .scratch()
                         .put(
                                 Scratch.Space.MOVES,
                                 Scratch.numbers(place),
-                                Key.of(whole.move().from()).text().getBytes(UTF_8));
+                                Key.of(from).text().getBytes(UTF_8));
             }
         } else if (decoded.event() instanceof Event.NullRecord gone) {
             workspace.folders().putEvent(Key.of(gone.key()), new Folder.Filed(gone, hash, form, Set.of()), place);
@@ -179,10 +176,6 @@ final class Input {
         return next;
     }
 
-    boolean hasExpired() {
-        return expired;
-    }
-
     KeyForms forms() {
         return forms;
     }
@@ -210,13 +203,7 @@ final class Input {
         /** A truncate that is not applied again must not stop the work, whatever truncates says today. */
         @Override
         public Truncates truncates() {
-            return onlyRead
-                    ? workspace
-                            .stored()
-                            .sweeps()
-                            .getOrDefault(partition, Sweep.NONE)
-                            .truncates()
-                    : Truncates.NONE;
+            return onlyRead ? workspace.stored().truncates(partition) : Truncates.NONE;
         }
 
         @Override
@@ -236,10 +223,8 @@ final class Input {
 
         @Override
         public void keyedBy(List<String> columns) {
-            if (!columns.equals(keyColumns)) {
-                keyColumns = InputGuard.keyedBy(history, binding.withKey(keyColumns, null), columns)
-                        .keyColumns();
-            }
+            InputGuard.verifyKeyColumns(history, keyColumns, columns);
+            keyColumns = columns;
         }
     }
 }

@@ -108,6 +108,7 @@ final class OlderChanges implements Pipeline.Source {
                 readTable(source);
             }
         }
+        truncates.sort(Comparator.comparing(Event.Truncate::moment));
         if (bad > 0) {
             throw Problem.stop(
                     history.name() + ": " + bad
@@ -225,10 +226,8 @@ final class OlderChanges implements Pipeline.Source {
 
     private void file(Event.Change change, Row row, Set<Folder.Trait> traits) {
         List<String> key = Key.columns(row.layout());
-        if (!key.equals(keyColumns)) {
-            keyColumns = InputGuard.keyedBy(history, workspace.binding().withKey(keyColumns, null), key)
-                    .keyColumns();
-        }
+        InputGuard.verifyKeyColumns(history, keyColumns, key);
+        keyColumns = key;
         if (!change.deletes()) {
             columns.addAll(row.layout().names());
         }
@@ -313,7 +312,6 @@ final class OlderChanges implements Pipeline.Source {
     }
 
     List<Event.Truncate> orderedTruncates() {
-        truncates.sort(Comparator.comparing(Event.Truncate::moment));
         return truncates;
     }
 

@@ -60,10 +60,6 @@ final class Outcomes {
         }
     }
 
-    private boolean isNew(int partition, long offset) {
-        return offset >= workspace.applied().getOrDefault(partition, 0L);
-    }
-
     void concludePass(Report report) {
         HistoryConfig history = workspace.history();
         forEach(entry -> {
@@ -72,7 +68,7 @@ final class Outcomes {
                     "bad_records",
                     "records of " + history.topic() + " cannot be applied with today's settings",
                     bad ? 1 : 0);
-            if (isNew(entry.partition, entry.offset)) {
+            if (!workspace.isApplied(entry.partition, entry.offset)) {
                 if (bad && history.stopsOnBadEvent()) {
                     throw DeadLetter.refusal(history, entry.partition, entry.offset, entry.reason);
                 }
@@ -100,7 +96,7 @@ final class Outcomes {
         Map<Integer, Long> from = new HashMap<>();
         Map<Integer, Long> until = new HashMap<>();
         forEach(entry -> {
-            if (entry.outcome == Outcome.DEAD_LETTER && isNew(entry.partition, entry.offset)) {
+            if (entry.outcome == Outcome.DEAD_LETTER && !workspace.isApplied(entry.partition, entry.offset)) {
                 from.putIfAbsent(entry.partition, entry.offset);
                 until.put(entry.partition, entry.offset + 1);
             }

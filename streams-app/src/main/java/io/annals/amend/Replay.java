@@ -196,14 +196,7 @@ final class Replay implements Work {
 
     @Override
     public int truncatesOffered(int before, int partition) {
-        return Math.min(
-                before,
-                workspace
-                        .stored()
-                        .sweeps()
-                        .getOrDefault(partition, Sweep.NONE)
-                        .truncates()
-                        .count());
+        return Math.min(before, workspace.stored().truncates(partition).count());
     }
 
     @Override
@@ -228,7 +221,7 @@ final class Replay implements Work {
             known = known.isResent(truncate) ? known : known.past(truncate);
         }
         for (int partition = 0; partition < workspace.input().partitions(); partition++) {
-            int count = sweeps.getOrDefault(partition, Sweep.NONE).truncates().count();
+            int count = workspace.stored().truncates(partition).count();
             publication.store(
                     partition, Sweep.ENTRY, new Sweep(new Truncates(count, List.of(), known.marks()), "").encode());
             if (readsAhead) {

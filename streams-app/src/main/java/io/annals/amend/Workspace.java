@@ -18,7 +18,6 @@ import io.annals.topology.Start;
 import io.annals.topology.StoredProgress;
 import java.io.IOException;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -78,10 +77,7 @@ final class Workspace implements AutoCloseable {
 
     /** Each column that the source's rows have had, with a type that holds all of its values. */
     Map<String, ColumnType> columnTypes() {
-        Map<String, ColumnType> types = new LinkedHashMap<>();
-        layouts.forEach(layout ->
-                layout.columns().forEach(column -> types.merge(column.name(), column.type(), ColumnType::widen)));
-        return types;
+        return Layout.widest(layouts);
     }
 
     /** The key's versions in order. Its rows are put in that order too. */
@@ -108,7 +104,11 @@ final class Workspace implements AutoCloseable {
     }
 
     boolean isApplied(Origin origin) {
-        return requireNonNull(origin.offset()) < applied().getOrDefault(requireNonNull(origin.partition()), 0L);
+        return isApplied(requireNonNull(origin.partition()), requireNonNull(origin.offset()));
+    }
+
+    boolean isApplied(int partition, long offset) {
+        return offset < applied().getOrDefault(partition, 0L);
     }
 
     /** What is stored, bound to today's input and to no output. */

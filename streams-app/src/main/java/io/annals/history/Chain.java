@@ -84,7 +84,7 @@ final class Chain {
         Timeline timeline = state.timeline();
         if (timeline.open() != null) {
             versions.set(versions.size() - 1, timeline.open().closedAt(timeline.raise(at)));
-            state = state.with(Timeline.after(versions, false));
+            state = state.with(Timeline.after(versions));
         }
     }
 
@@ -103,7 +103,7 @@ final class Chain {
         Instant end = version.validTo();
         Version joined = version.placed(id, from, seq).closedAt(end != null && end.isBefore(from) ? from : end);
         versions.add(joined);
-        state = state.with(Timeline.after(versions, false));
+        state = state.with(Timeline.after(versions));
         return joined;
     }
 

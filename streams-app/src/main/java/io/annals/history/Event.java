@@ -52,6 +52,11 @@ public sealed interface Event {
             return operation.deletes();
         }
 
+        /** Whether it leaves out values that only the key which its row has moved from has. */
+        public boolean needsDonor() {
+            return move != null && move.from() != null && !unavailable.isEmpty();
+        }
+
         public Change as(Operation other, Row values) {
             return new Change(other, values, unavailable, inferred, origin, position, move, claim);
         }

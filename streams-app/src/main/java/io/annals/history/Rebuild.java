@@ -186,7 +186,7 @@ public final class Rebuild {
 
     /** Whether the stored state is exactly that before the first event to be applied. */
     private boolean canResume(List<Version> versions) {
-        Timeline timeline = Timeline.after(versions, false);
+        Timeline timeline = Timeline.after(versions);
         return stored != null
                 && kept == old.size()
                 && Objects.equals(timeline.boundary(), stored.timeline().boundary())
@@ -226,7 +226,7 @@ public final class Rebuild {
         LastRow last = earlier.lastRow();
         LastRow fromVersion = lastKeptRow();
         return new KeyState(
-                Timeline.after(versions, false),
+                Timeline.after(versions),
                 last == null || (fromVersion != null && last.time().isBefore(fromVersion.time())) ? fromVersion : last,
                 marksAtCut(),
                 earlier.afterDelete(),
@@ -289,12 +289,7 @@ public final class Rebuild {
     }
 
     private @Nullable LastRow donor(Event.Located event) {
-        return event instanceof Event.Change change
-                        && change.move() != null
-                        && change.move().from() != null
-                        && !change.unavailable().isEmpty()
-                ? log.donor(change)
-                : null;
+        return event instanceof Event.Change change && change.needsDonor() ? log.donor(change) : null;
     }
 
     private void applyRange(Chain chain, int past, @Nullable Instant awaitedEnd) {

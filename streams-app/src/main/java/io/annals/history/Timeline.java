@@ -19,7 +19,7 @@ public record Timeline(@Nullable Version open, @Nullable Instant boundary, int o
     static final Timeline EMPTY = new Timeline(null, null, 0, false);
 
     /** Where these versions, in order, leave off. */
-    static Timeline after(List<Version> versions, boolean overwritten) {
+    static Timeline after(List<Version> versions) {
         if (versions.isEmpty()) {
             return EMPTY;
         }
@@ -29,7 +29,7 @@ public record Timeline(@Nullable Version open, @Nullable Instant boundary, int o
                 last.validTo() == null ? last : null,
                 boundary,
                 boundary.equals(last.validFrom()) ? last.seq() + 1 : 0,
-                overwritten && last.validTo() == null);
+                false);
     }
 
     /** The open version, unless it is a tombstone. */

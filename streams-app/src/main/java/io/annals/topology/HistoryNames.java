@@ -40,8 +40,8 @@ public record HistoryNames(String deployment, HistoryConfig history) {
         return List.of(
                 TopicSpec.compacted(history.outputTopic(), partitions, maxBytes),
                 TopicSpec.log(history.deadLetterTopic(), partitions, maxBytes, Duration.ofDays(90)),
-                TopicSpec.compacted(changelog(KEYS_STORE), partitions, maxBytes).withSegmentBytes(128 << 20),
-                TopicSpec.compacted(changelog(PROGRESS_STORE), partitions, maxBytes)
+                TopicSpec.compacted(keysChangelog(), partitions, maxBytes).withSegmentBytes(128 << 20),
+                TopicSpec.compacted(progressChangelog(), partitions, maxBytes)
                         .withSegmentBytes(Math.max(maxBytes, 16 << 20)));
     }
 }

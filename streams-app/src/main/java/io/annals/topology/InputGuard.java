@@ -63,20 +63,19 @@ public final class InputGuard {
     }
 
     synchronized void verifyKeyColumns(List<String> columns) {
-        binding = keyedBy(history, binding, columns);
+        verifyKeyColumns(history, binding.keyColumns(), columns);
+        if (binding.keyColumns().isEmpty()) {
+            binding = binding.withKey(columns, binding.keyForm());
+        }
     }
 
-    /** The binding once it knows the key's columns, which can never change. */
-    public static Binding keyedBy(HistoryConfig history, Binding binding, List<String> columns) {
-        if (binding.keyColumns().isEmpty()) {
-            return binding.withKey(columns, binding.keyForm());
-        }
-        if (!binding.keyColumns().equals(columns)) {
+    /** The key's columns can never change once they are known. */
+    public static void verifyKeyColumns(HistoryConfig history, List<String> known, List<String> columns) {
+        if (!known.isEmpty() && !known.equals(columns)) {
             throw Problem.stop(history.name() + ": the key is now " + columns + ", but this history is keyed by "
-                    + binding.keyColumns() + ". If unique_key was changed, change it back." + START_ANOTHER
+                    + known + ". If unique_key was changed, change it back." + START_ANOTHER
                     + history.place("unique_key"));
         }
-        return binding;
     }
 
     /** A key's partition is the hash of its bytes, schema and all. */

@@ -66,7 +66,7 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Count
             return Optional.empty();
         }
         boolean hasState = !stored.progress().isEmpty()
-                && cluster.find(names.changelog(HistoryNames.KEYS_STORE)).isPresent();
+                && cluster.find(names.keysChangelog()).isPresent();
         if (!hasState
                 && output.isPresent()
                 && cluster.hasRecords(output.get(), cluster.starts(output.get()), written)) {

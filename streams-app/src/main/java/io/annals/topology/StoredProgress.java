@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.annals.config.HistoryConfig;
 import io.annals.history.Counts;
+import io.annals.history.Truncates;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.state.Binding;
@@ -23,7 +24,7 @@ public record StoredProgress(
         Map<Integer, byte[]> memories) {
     public static StoredProgress read(Cluster cluster, HistoryNames names) {
         StoredProgress stored = new StoredProgress(new TreeMap<>(), new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
-        cluster.find(names.changelog(HistoryNames.PROGRESS_STORE))
+        cluster.find(names.progressChangelog())
                 .ifPresent(topic -> cluster.readAll(topic, record -> {
                     switch (new String(record.key(), UTF_8)) {
                         case Progress.ENTRY -> stored.progress.put(record.partition(), Progress.decode(record.value()));
@@ -59,6 +60,14 @@ public record StoredProgress(
                         .findAny()
                         .orElse(null),
                 bindings.values().stream().anyMatch(Binding::hashed));
+    }
+
+    public Truncates truncates(int partition) {
+        return sweeps.getOrDefault(partition, Sweep.NONE).truncates();
+    }
+
+    public byte[] memory(int partition) {
+        return memories.getOrDefault(partition, new byte[0]);
     }
 
     public boolean hasHalted() {
