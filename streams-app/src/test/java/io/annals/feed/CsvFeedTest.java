@@ -175,4 +175,18 @@ class CsvFeedTest {
         assertThat(build(types, "", csv.getBytes(UTF_8)).err())
                 .contains("f.csv:2: the date in \"3/2/1990\" is ambiguous");
     }
+
+    @Test
+    void aFeedWithoutOperationsIsRefused() {
+        Ran ran = Ran.annals(
+                "build",
+                Ran.write(folder.resolve("f.csv"), "id,at\n1,2026-03-01\n"),
+                "-c",
+                Ran.write(
+                        folder.resolve("annals.yml"),
+                        "histories: [{name: t, topic: t, config: {unique_key: id, change_feed: {time_col: at}}}]"));
+
+        assertThat(ran.status()).isEqualTo(2);
+        assertThat(ran.err()).contains("annals.yml:1", "build needs change_feed's operation_col");
+    }
 }
