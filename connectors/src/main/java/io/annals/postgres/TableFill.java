@@ -65,7 +65,9 @@ public final class TableFill implements AutoCloseable {
     }
 
     private void begin() throws SQLException {
-        Sql.execute(connection, "SET LOCAL statement_timeout = 0; SET LOCAL TimeZone = 'UTC'");
+        Sql.execute(
+                connection,
+                "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; SET LOCAL TimeZone = 'UTC'");
         HistoryTable.lockSchema(connection, name);
     }
 

@@ -31,8 +31,13 @@ public record TableName(String schema, String name) {
         return unused;
     }
 
+    /** Asks the catalog itself: to_regclass answers from a cache, which waiting for an advisory lock does not refresh. */
     public boolean exists(Connection connection) throws SQLException {
-        return Sql.isTrue(connection, "SELECT to_regclass(?) IS NOT NULL", sql());
+        return Sql.isTrue(
+                connection,
+                "SELECT true FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ?::name AND relname = ?::name",
+                schema,
+                name);
     }
 
     @Override

@@ -2,7 +2,9 @@ package io.annals.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import com.zaxxer.hikari.HikariDataSource;
 import io.annals.embedded.LocalPostgres;
 import io.annals.schema.Action;
 import io.annals.schema.Casts;
@@ -29,6 +31,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.header.Headers;
@@ -167,6 +172,37 @@ class HistoryWriterTest {
 
         assertThat(writer.write(batch)).isFalse();
         assertThat(plans()).containsExactly("a 2 f", "b t");
+    }
+
+    /** Each has looked for the table before it waits, on a connection that may remember not finding it. */
+    @Test
+    void writersThatStartTogetherMakeEachTableOnce() throws Exception {
+        sql.setAutoCommit(false);
+        HistoryTable.lockSchema(sql, table);
+        ExecutorService threads = Executors.newCachedThreadPool();
+        List<Future<Boolean>> writes = new ArrayList<>();
+        for (String name : List.of("t", "t", "other")) {
+            batch = new Batch(Map.of(), null);
+            send(Action.OPEN, plan(1, "a"), true);
+            Batch own = batch;
+            writes.add(threads.submit(() -> {
+                try (HikariDataSource pool = new HikariDataSource()) {
+                    pool.setDataSource(database);
+                    pool.setMaximumPoolSize(1);
+                    return new HistoryWriter(
+                                    pool, new TableName(table.schema(), name), null, "topic", "topic-id", unused -> {})
+                            .write(own);
+                }
+            }));
+        }
+        await().until(() ->
+                query("SELECT count(*) FROM pg_locks WHERE NOT granted").equals(List.of("3")));
+        sql.setAutoCommit(true);
+        threads.shutdown();
+
+        assertThat(List.of(writes.get(0).get(), writes.get(1).get())).containsExactlyInAnyOrder(true, false);
+        assertThat(writes.get(2).get()).isTrue();
+        assertThat(query("SELECT plan FROM t UNION ALL SELECT plan FROM other")).containsExactly("a", "a");
     }
 
     @Test
