@@ -5,6 +5,7 @@ import io.annals.schema.registry.Registry;
 import io.annals.schema.topic.HistoryDecoder;
 import io.annals.schema.topic.HistoryRecord;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -79,6 +80,7 @@ public final class Batch {
         return whole.getOrDefault(partition, List.of());
     }
 
+    /** One by valid time comes first, since it asks the most of the table. */
     List<TableLayout> layouts() {
         Set<TableLayout> layouts = new LinkedHashSet<>();
         whole.values()
@@ -87,7 +89,9 @@ public final class Batch {
                         layouts.add(item.record.row().table());
                     }
                 }));
-        return List.copyOf(layouts);
+        return layouts.stream()
+                .sorted(Comparator.comparing(layout -> !layout.byValidTime()))
+                .toList();
     }
 
     boolean hasMarker() {

@@ -6,7 +6,6 @@ import io.annals.schema.ColumnType;
 import io.annals.schema.Kind;
 import io.annals.schema.Layout;
 import io.annals.schema.MetaColumn;
-import io.annals.schema.PgText;
 import io.annals.schema.TableLayout;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,16 +18,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Makes a history's table with the views and the function beside it, and keeps its columns wide enough. */
+/** Makes a history's table with its indexes and views, and keeps its columns wide enough. */
 final class HistoryTable {
     private static final String ADDED = "added the column ";
 
     private final TableName table;
+    private final HistoryViews views;
 
     private final Set<String> textInUse = new HashSet<>();
 
     HistoryTable(TableName table) {
         this.table = table;
+        views = new HistoryViews(table);
     }
 
     /** The columns that rows of these layouts need. */
@@ -70,53 +71,34 @@ final class HistoryTable {
                 connection, "SELECT true FROM pg_index WHERE indrelid = ?::regclass AND indisprimary", table.sql());
         Sql.execute(
                 connection,
-                "ALTER TABLE " + table.sql() + " ADD COLUMN " + meta(layout, MetaColumn.LOADED_AT)
+                "ALTER TABLE " + table.sql() + " ADD COLUMN " + HistoryViews.meta(layout, MetaColumn.LOADED_AT)
                         + " timestamptz NOT NULL DEFAULT now(), ADD " + (hasKey ? "UNIQUE" : "PRIMARY KEY") + " ("
                         + Sql.names(layout.identity()) + ")");
-        String to = meta(layout, MetaColumn.VALID_TO);
-        String open = to + " IS NULL"
-                + (layout.validToCurrent() == null
-                        ? ""
-                        : " OR " + to + " = " + Sql.literal(PgText.of(layout.validToCurrent())));
         Sql.execute(
                 connection,
                 "CREATE UNIQUE INDEX ON " + table.sql() + " ("
-                        + Sql.names(layout.layout().key()) + ") WHERE " + open);
+                        + Sql.names(layout.layout().key()) + ") WHERE " + HistoryViews.isOpen(layout));
 
-        for (Map.Entry<TableName, String> view : views(layout).entrySet()) {
-            Sql.execute(connection, "CREATE VIEW " + view.getKey().sql() + " AS " + view.getValue());
+        indexIds(connection, layout);
+        views.create(connection, layout);
+    }
+
+    /** A withdrawal names only its id. In log order there are none outside an amendment, and the index would slow every load. */
+    private void indexIds(Connection connection, TableLayout layout) throws SQLException {
+        if (lacksIdIndex(connection, layout)) {
+            Sql.execute(
+                    connection,
+                    "CREATE INDEX " + Sql.name(idIndex(table).name()) + " ON " + table.sql() + " ("
+                            + HistoryViews.meta(layout, MetaColumn.VERSION_ID) + ")");
         }
-        // One plain SELECT, so that the planner inlines it and a key's filter reaches the index.
-        String from = layout.name(MetaColumn.VALID_FROM);
-        String moment = ColumnType.of(Kind.TIMESTAMP)
-                        .equals(types(connection, Set.of(from)).get(from))
-                ? "($1 AT TIME ZONE 'UTC')"
-                : "$1";
-        String asOf = "SELECT * FROM " + table.sql() + " WHERE " + notDeleted(layout) + " AND " + Sql.name(from)
-                + " <= " + moment + " AND (" + open + " OR " + to + " > " + moment + ")";
-        Sql.execute(
-                connection,
-                "CREATE FUNCTION " + table.beside("_as_of").sql() + "(timestamptz) RETURNS SETOF " + table.sql()
-                        + " LANGUAGE sql STABLE PARALLEL SAFE AS " + Sql.literal(asOf));
     }
 
-    private Map<TableName, String> views(TableLayout layout) {
-        String rows = "SELECT * FROM " + table.sql() + " WHERE ";
-        return Map.of(
-                table.beside("_current"), rows + meta(layout, MetaColumn.IS_CURRENT),
-                table.beside("_versions"),
-                        rows + notDeleted(layout) + " AND "
-                                + meta(layout, MetaColumn.VALID_TO) + " IS DISTINCT FROM "
-                                + meta(layout, MetaColumn.VALID_FROM));
+    boolean lacksIdIndex(Connection connection, TableLayout layout) throws SQLException {
+        return layout.byValidTime() && !idIndex(table).exists(connection);
     }
 
-    /** In an adopted table the column is text. */
-    private static String notDeleted(TableLayout layout) {
-        return "NOT " + meta(layout, MetaColumn.IS_DELETED) + "::boolean";
-    }
-
-    private static String meta(TableLayout layout, MetaColumn column) {
-        return Sql.name(layout.name(column));
+    static TableName idIndex(TableName table) {
+        return table.beside("_by_version_id");
     }
 
     void describe(Connection connection, String description) throws SQLException {
@@ -212,12 +194,7 @@ final class HistoryTable {
                                 + change.getValue().sql());
                 done.add(ADDED + change.getKey() + " to " + table);
             } else {
-                done.add(retype(
-                        connection,
-                        change.getKey(),
-                        old,
-                        change.getValue(),
-                        views(layout).keySet()));
+                done.add(retype(connection, change.getKey(), old, change.getValue()));
             }
         }
         return done;
@@ -227,38 +204,27 @@ final class HistoryTable {
     List<String> alter(Connection connection, TableLayout layout, Map<String, ColumnType> wanted) throws SQLException {
         Sql.execute(connection, "LOCK TABLE " + table.sql());
         List<String> done = widen(connection, layout, wanted);
-        for (Map.Entry<TableName, String> view : views(layout).entrySet()) {
-            // Replacing a view resets its options, such as security_invoker.
-            List<String> options = Sql.texts(
-                    connection,
-                    "SELECT unnest(reloptions) FROM pg_class WHERE oid = to_regclass(?)",
-                    view.getKey().sql());
-            Sql.execute(
-                    connection,
-                    "CREATE OR REPLACE VIEW " + view.getKey().sql()
-                            + (options.isEmpty() ? "" : " WITH (" + String.join(", ", options) + ")") + " AS "
-                            + view.getValue());
-        }
+        indexIds(connection, layout);
+        views.replace(connection, layout);
         return done;
     }
 
-    private String retype(Connection connection, String column, ColumnType old, ColumnType type, Set<TableName> ours)
-            throws SQLException {
-        DependentViews views = DependentViews.on(connection, table, column);
-        List<String> theirs = views.names().stream()
-                .filter(name -> !ours.contains(name))
+    private String retype(Connection connection, String column, ColumnType old, ColumnType type) throws SQLException {
+        DependentViews dependent = DependentViews.on(connection, table, column);
+        List<String> theirs = dependent.names().stream()
+                .filter(name -> !views.names().contains(name))
                 .map(TableName::toString)
                 .toList();
         // A float cast straight to numeric would lose its last digits.
         String through =
                 old.kind().isFloat() && type.kind() == Kind.NUMERIC ? (old.array() ? "::text[]" : "::text") : "";
         try {
-            views.drop(connection);
+            dependent.drop(connection);
             Sql.execute(
                     connection,
                     "ALTER TABLE " + table.sql() + " ALTER COLUMN " + Sql.name(column) + " TYPE " + type.sql()
                             + " USING " + Sql.name(column) + through + "::" + type.sql());
-            views.restore(connection);
+            dependent.restore(connection);
         } catch (SQLException blocked) {
             if (Sql.isPassing(blocked)) {
                 throw blocked;

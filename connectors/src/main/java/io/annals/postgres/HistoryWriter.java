@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * it is. All settings and locks end with the transaction, so a pooler in between does no harm. For one thread.
  */
 public final class HistoryWriter {
-    private static final String UNIQUE_VIOLATION = "23505";
+
     /** A growing table's statistics are always old, and the planner would scan it all to close a few rows. */
     private static final String SETTINGS = """
             SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
@@ -121,14 +121,15 @@ public final class HistoryWriter {
         }
         Map<String, ColumnType> types = table.types(connection, wanted.keySet());
         if (!layouts.isEmpty()
-                && !table.changes(connection, layouts.get(0), types, wanted).isEmpty()) {
+                && (!table.changes(connection, layouts.get(0), types, wanted).isEmpty()
+                        || table.lacksIdIndex(connection, layouts.get(0)))) {
             return Attempt.NEEDS_DDL;
         }
         List<String> done;
         try {
             done = writeRows(connection, batch, standings.get(), types);
         } catch (SQLException failure) {
-            if (UNIQUE_VIOLATION.equals(failure.getSQLState())) {
+            if (Sql.isUniqueViolation(failure)) {
                 throw WriteRefused.forGood(name
                         + " would get a second open row for a key, or a version twice. Either the table was edited, or the key is in"
                         + " several partitions of the change topic, as after partitions were added. "

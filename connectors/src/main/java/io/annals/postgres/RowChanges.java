@@ -1,12 +1,18 @@
 package io.annals.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import io.annals.schema.Action;
+import io.annals.schema.Casts;
 import io.annals.schema.ColumnType;
+import io.annals.schema.Layout;
+import io.annals.schema.PgText;
 import io.annals.schema.TableLayout;
 import io.annals.schema.TableRow;
 import io.annals.schema.topic.HistoryRecord;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -48,6 +54,46 @@ final class RowChanges {
                     "DELETE FROM " + table.sql() + " WHERE " + Sql.name(offsets.idColumn(connection)) + " = ANY (?)",
                     (Object) withdrawn.toArray(String[]::new));
         }
+        if (versions.values().stream().noneMatch(entry -> entry.row.table().byValidTime())) {
+            upsert(connection, table, types);
+            return;
+        }
+        Savepoint start = connection.setSavepoint();
+        try {
+            upsert(connection, table, types);
+        } catch (SQLException failure) {
+            if (!Sql.isUniqueViolation(failure)) {
+                throw failure;
+            }
+            connection.rollback(start);
+            removeOpenRows(connection, table, types);
+            upsert(connection, table, types);
+        }
+    }
+
+    /**
+     * A late change can revise a closed row, and compaction then removes the record that closed it. A writer that is far
+     * behind meets the next open row first. The revision is still to come, and will add the row again.
+     */
+    private void removeOpenRows(Connection connection, TableName table, Map<String, ColumnType> types)
+            throws SQLException {
+        for (Entry entry : versions.values()) {
+            if (entry.row.isOpen()) {
+                Layout layout = entry.row.table().layout();
+                StringBuilder sql = new StringBuilder(
+                        "DELETE FROM " + table.sql() + " WHERE " + HistoryViews.isOpen(entry.row.table()));
+                List<String> parts = new ArrayList<>();
+                for (String column : layout.key()) {
+                    ColumnType type = requireNonNull(types.get(column));
+                    sql.append(" AND " + Sql.name(column) + " = ?::" + type.sql());
+                    parts.add(PgText.of(requireNonNull(Casts.widened(entry.row.row(), layout.indexOf(column), type))));
+                }
+                Sql.update(connection, sql.toString(), parts.toArray());
+            }
+        }
+    }
+
+    private void upsert(Connection connection, TableName table, Map<String, ColumnType> types) throws SQLException {
         List<TableRow> added = new ArrayList<>();
         List<Entry> updates = new ArrayList<>();
         for (Entry entry : versions.values()) {

@@ -80,6 +80,10 @@ public final class Sql {
                 && Stream.of("08", "40", "53", "55P03", "57", "58", "25006").anyMatch(state::startsWith);
     }
 
+    static boolean isUniqueViolation(SQLException failure) {
+        return "23505".equals(failure.getSQLState());
+    }
+
     /** The driver's own words, where a pool has wrapped them. */
     public static SQLException innermost(SQLException failure) {
         return failure.getCause() instanceof SQLException cause ? innermost(cause) : failure;

@@ -54,7 +54,7 @@ class HistoryWriterTest {
     private final PGSimpleDataSource database = new PGSimpleDataSource();
     private final List<String> notices = new ArrayList<>();
     private TableName table = new TableName("s" + SCHEMAS.incrementAndGet(), "t");
-    private TableFormat format = new TableFormat(MetaNames.PLAIN, null, Set.of());
+    private TableFormat format = new TableFormat(MetaNames.PLAIN, null, Set.of(), false);
     private HistoryWriter writer;
     private Batch batch = new Batch(Map.of(), null);
     private long offset;
@@ -227,8 +227,22 @@ class HistoryWriterTest {
     }
 
     @Test
+    void inValidTimeARowWhoseClosingRecordWasCompactedAwayGivesWayUntilItsRevisionComes() throws SQLException {
+        format = new TableFormat(MetaNames.PLAIN, null, Set.of(), true);
+        writeInTurn(plan(1, "a"));
+        send(Action.OPEN, plan(5, "c"), true);
+        write();
+        assertThat(plans()).containsExactly("c t");
+
+        send(Action.REVISE, plan(1, "a").closedAt(Instant.ofEpochSecond(3)), false);
+        send(Action.REVISE, plan(3, "b").closedAt(Instant.ofEpochSecond(5)), true);
+        write();
+        assertThat(plans()).containsExactly("a 3 f", "b 5 f", "c t");
+    }
+
+    @Test
     void aSecondOpenRowIsRefusedAlsoUnderValidToCurrent() throws SQLException {
-        format = new TableFormat(MetaNames.PLAIN, Instant.parse("9999-12-31T00:00:00Z"), Set.of());
+        format = new TableFormat(MetaNames.PLAIN, Instant.parse("9999-12-31T00:00:00Z"), Set.of(), false);
         writeInTurn(plan(1, "a"), plan(2, "b"));
         send(Action.OPEN, plan(3, "c"), true);
 

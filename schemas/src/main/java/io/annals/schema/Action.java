@@ -7,5 +7,7 @@ public enum Action {
     /** The row is as it was opened, but for its end. */
     CLOSE,
     /** Any of the row's values may differ from those sent before. */
-    REVISE
+    REVISE,
+    /** The row is removed, and the record has no value. */
+    WITHDRAW
 }

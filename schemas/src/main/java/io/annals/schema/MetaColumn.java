@@ -10,6 +10,9 @@ public enum MetaColumn {
     VALID_FROM(ColumnType.of(Kind.TIMESTAMPTZ)),
     VALID_TO(ColumnType.of(Kind.TIMESTAMPTZ)),
     VERSION_SEQ(ColumnType.of(Kind.INTEGER)),
+    /** In a bitemporal history only, like the next. */
+    RECORDED_FROM(ColumnType.of(Kind.TIMESTAMPTZ)),
+    RECORDED_TO(ColumnType.of(Kind.TIMESTAMPTZ)),
     IS_CURRENT(ColumnType.of(Kind.BOOLEAN)),
     IS_DELETED(ColumnType.of(Kind.BOOLEAN)),
     OPERATION(ColumnType.of(Kind.TEXT)),

@@ -8,13 +8,16 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What a history calls its meta columns, and so which names a source column cannot have. */
 public record MetaNames(Map<MetaColumn, String> names) {
     private static final Set<String> SYSTEM_COLUMNS = Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
     public static final MetaNames PLAIN = new MetaNames(Arrays.stream(MetaColumn.values())
-            .filter(column -> column != MetaColumn.DBT_UPDATED_AT)
+            .filter(column -> column != MetaColumn.DBT_UPDATED_AT
+                    && column != MetaColumn.RECORDED_FROM
+                    && column != MetaColumn.RECORDED_TO)
             .collect(toMap(column -> column, MetaColumn::role)));
 
     public static final MetaNames DBT = PLAIN.with(Map.of(
@@ -32,6 +35,11 @@ public record MetaNames(Map<MetaColumn, String> names) {
         Map<MetaColumn, String> all = new EnumMap<>(names);
         all.putAll(renamed);
         return new MetaNames(all);
+    }
+
+    public MetaNames bitemporal() {
+        return with(Stream.of(MetaColumn.RECORDED_FROM, MetaColumn.RECORDED_TO)
+                .collect(toMap(column -> column, MetaColumn::role)));
     }
 
     public static boolean isSystemColumn(String name) {

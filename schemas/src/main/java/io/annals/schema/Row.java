@@ -1,6 +1,8 @@
 package io.annals.schema;
 
 import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Values under a layout. {@link Kind} gives each value's class. */
@@ -33,8 +35,25 @@ public final class Row {
     }
 
     /** The same layout and the same values to the letter, so that one can stand for the other in storage. */
-    public boolean isIdenticalTo(Row other) {
-        return layout.equals(other.layout) && Arrays.deepEquals(values, other.values);
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof Row that && layout.equals(that.layout) && areIdentical(values, that.values));
+    }
+
+    private static boolean areIdentical(@Nullable Object[] some, @Nullable Object[] others) {
+        boolean identical = some.length == others.length;
+        for (int i = 0; identical && i < some.length; i++) {
+            identical = some[i] instanceof List<?> elements && others[i] instanceof List<?> theirs
+                    ? areIdentical(elements.toArray(), theirs.toArray())
+                    : Objects.deepEquals(some[i], others[i]);
+        }
+        return identical;
+    }
+
+    @Override
+    public int hashCode() {
+        return layout.hashCode();
     }
 
     /** A copy of the values, cut or padded with nulls to the length. */

@@ -16,10 +16,12 @@ public final class TableFormat {
     private final MetaNames names;
 
     private final @Nullable Instant validToCurrent;
+    private final boolean byValidTime;
     private final List<MetaColumn> meta;
     private final Map<Layout, TableLayout> layouts = new HashMap<>();
 
-    public TableFormat(MetaNames names, @Nullable Instant validToCurrent, Set<MetaColumn> extras) {
+    public TableFormat(MetaNames names, @Nullable Instant validToCurrent, Set<MetaColumn> extras, boolean byValidTime) {
+        this.byValidTime = byValidTime;
         this.names = names;
         this.validToCurrent = validToCurrent;
         this.meta = names.names().keySet().stream()
@@ -57,7 +59,8 @@ public final class TableFormat {
                 column -> columns.add(new Column(requireNonNull(names.names().get(column)), column.type())));
         Map<MetaColumn, String> present = new EnumMap<>(names.names());
         present.keySet().removeIf(column -> !meta.contains(column) && column != MetaColumn.LOADED_AT);
-        return new TableLayout(new Layout(columns, names.tableNames(source.key(), source)), present, validToCurrent);
+        return new TableLayout(
+                new Layout(columns, names.tableNames(source.key(), source)), present, validToCurrent, byValidTime);
     }
 
     private @Nullable Object value(MetaColumn column, Version version) {
@@ -67,7 +70,9 @@ public final class TableFormat {
             case VALID_FROM, DBT_UPDATED_AT -> version.validFrom();
             case VALID_TO -> version.validTo() == null ? validToCurrent : version.validTo();
             case VERSION_SEQ -> (long) version.seq();
-            case IS_CURRENT -> version.validTo() == null && !version.isTombstone();
+            case RECORDED_FROM -> requireNonNull(version.recorded()).from();
+            case RECORDED_TO -> requireNonNull(version.recorded()).to();
+            case IS_CURRENT -> version.isOpen() && !version.isTombstone();
             case IS_DELETED -> version.isTombstone();
             case OPERATION -> version.operation().code();
             case COMMITTED_AT -> origin.imported() ? null : origin.time();

@@ -12,11 +12,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param meta each meta column's name
  * @param validToCurrent what open rows hold in place of a NULL valid_to
+ * @param byValidTime whether late changes can alter any row, and rows can start in the future
  */
 public record TableLayout(
         Layout layout,
         Map<MetaColumn, String> meta,
-        @Nullable Instant validToCurrent) {
+        @Nullable Instant validToCurrent,
+        boolean byValidTime) {
     public String name(MetaColumn column) {
         return meta.getOrDefault(column, column.role());
     }
@@ -32,13 +34,21 @@ public record TableLayout(
                 || (other instanceof TableLayout that
                         && layout.equals(that.layout)
                         && meta.equals(that.meta)
-                        && Objects.equals(validToCurrent, that.validToCurrent));
+                        && Objects.equals(validToCurrent, that.validToCurrent)
+                        && byValidTime == that.byValidTime);
     }
 
     /** The columns that identify a version. */
     public List<String> identity() {
         return Stream.concat(
-                        layout.key().stream(), Stream.of(name(MetaColumn.VALID_FROM), name(MetaColumn.VERSION_SEQ)))
+                        layout.key().stream(),
+                        Stream.of(MetaColumn.VALID_FROM, MetaColumn.VERSION_SEQ, MetaColumn.RECORDED_FROM)
+                                .filter(meta::containsKey)
+                                .map(this::name))
                 .toList();
+    }
+
+    public boolean isBitemporal() {
+        return meta.containsKey(MetaColumn.RECORDED_FROM);
     }
 }

@@ -3,6 +3,7 @@ package io.annals.schema;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Instant;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A version as the topic and the table hold it. */
@@ -23,8 +24,13 @@ public record TableRow(TableLayout table, Row row) {
         return ((Long) requireNonNull(meta(MetaColumn.VERSION_SEQ))).intValue();
     }
 
+    /** Null while it has no end, whatever valid_to_current is. */
+    public @Nullable Instant validTo() {
+        Instant end = (Instant) meta(MetaColumn.VALID_TO);
+        return Objects.equals(end, table.validToCurrent()) ? null : end;
+    }
+
     public boolean isOpen() {
-        Object end = row.value(table.name(MetaColumn.VALID_TO));
-        return end == null || end.equals(table.validToCurrent());
+        return validTo() == null && meta(MetaColumn.RECORDED_TO) == null;
     }
 }

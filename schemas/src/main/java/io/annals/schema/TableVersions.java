@@ -39,12 +39,15 @@ public final class TableVersions {
                 row.versionId(),
                 new Row(source, row.row().copyOfValues(source.columns().size())),
                 from,
-                row.isOpen() ? null : (Instant) row.meta(MetaColumn.VALID_TO),
+                row.validTo(),
                 row.seq(),
                 Operation.of((String) requireNonNull(row.meta(MetaColumn.OPERATION))),
                 origin,
                 row.meta(MetaColumn.CHANGED_COLUMNS) instanceof List<?> changed ? sourceNames(changed) : null,
-                row.meta(MetaColumn.UNKNOWN_COLUMNS) instanceof List<?> unknown ? sourceNames(unknown) : List.of());
+                row.meta(MetaColumn.UNKNOWN_COLUMNS) instanceof List<?> unknown ? sourceNames(unknown) : List.of(),
+                row.meta(MetaColumn.RECORDED_FROM) instanceof Instant since
+                        ? new Recorded(since, (Instant) row.meta(MetaColumn.RECORDED_TO))
+                        : null);
     }
 
     private Layout source(TableLayout table) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param seq how many of the key's versions before this one have the same validFrom
  * @param changedColumns null for a tombstone and for a row that follows none
  * @param unknownColumns those that are NULL only because Debezium left their value out
+ * @param recorded null unless the history is bitemporal
  */
 public record Version(
         String id,
@@ -21,7 +22,25 @@ public record Version(
         Operation operation,
         Origin origin,
         @Nullable List<String> changedColumns,
-        List<String> unknownColumns) {
+        List<String> unknownColumns,
+        @Nullable Recorded recorded) {
+    public Version(
+            String id,
+            Row row,
+            Instant validFrom,
+            @Nullable Instant validTo,
+            int seq,
+            Operation operation,
+            Origin origin,
+            @Nullable List<String> changedColumns,
+            List<String> unknownColumns) {
+        this(id, row, validFrom, validTo, seq, operation, origin, changedColumns, unknownColumns, null);
+    }
+
+    /** Whether it has no end on either axis. */
+    public boolean isOpen() {
+        return validTo == null && (recorded == null || recorded.to() == null);
+    }
 
     public boolean isTombstone() {
         return operation.deletes();
@@ -29,22 +48,29 @@ public record Version(
 
     /** Null opens it again. */
     public Version closedAt(@Nullable Instant end) {
-        return new Version(id, row, validFrom, end, seq, operation, origin, changedColumns, unknownColumns);
+        return new Version(id, row, validFrom, end, seq, operation, origin, changedColumns, unknownColumns, recorded);
     }
 
     public Version withRow(Row values, List<String> unknown) {
-        return new Version(id, values, validFrom, validTo, seq, operation, origin, changedColumns, unknown);
+        return new Version(id, values, validFrom, validTo, seq, operation, origin, changedColumns, unknown, recorded);
     }
 
     public Version withChangedColumns(@Nullable List<String> changed) {
-        return new Version(id, row, validFrom, validTo, seq, operation, origin, changed, unknownColumns);
+        return new Version(id, row, validFrom, validTo, seq, operation, origin, changed, unknownColumns, recorded);
     }
 
     public Version withOrigin(Origin other) {
-        return new Version(id, row, validFrom, validTo, seq, operation, other, changedColumns, unknownColumns);
+        return new Version(
+                id, row, validFrom, validTo, seq, operation, other, changedColumns, unknownColumns, recorded);
     }
 
     public Version placed(String otherId, Instant from, int otherSeq) {
-        return new Version(otherId, row, from, validTo, otherSeq, operation, origin, changedColumns, unknownColumns);
+        return new Version(
+                otherId, row, from, validTo, otherSeq, operation, origin, changedColumns, unknownColumns, recorded);
+    }
+
+    public Version recordedAs(String otherId, Recorded span) {
+        return new Version(
+                otherId, row, validFrom, validTo, seq, operation, origin, changedColumns, unknownColumns, span);
     }
 }

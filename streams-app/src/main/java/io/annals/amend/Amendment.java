@@ -67,12 +67,12 @@ final class Amendment {
             while (cursor.hasNext()) {
                 Folder folder = folders.take(cursor);
                 List<Version> before = workspace.versions(folder);
-                KeyState stored = workspace.keys().state(folder);
-                Amended amended = work.decide(folder, before, stored, report);
+                Amended current = workspace.keys().current(folder, before);
+                Amended amended = work.decide(folder, current, report);
                 amended.versions().forEach(version -> layouts.add(version.row().layout()));
                 Difference difference = Difference.between(folder.rows(), before, amended.versions(), format);
                 report.add(folder.key(), difference);
-                taker.take(folder, stored, amended, difference);
+                taker.take(folder, current.state(), amended, difference);
                 meter.add(Math.max(0, folder.rows().size() - 1)
                         + folder.otherRows().size()
                         + folder.imported().size()
@@ -135,6 +135,7 @@ final class Amendment {
                     folder,
                     difference,
                     amended.state() == null ? null : stateToStore(stored, amended.state(), difference, partition),
+                    amended.held(),
                     partition);
         });
         work.publish(publication);
@@ -151,7 +152,10 @@ final class Amendment {
                 && (timeline.overwritten()
                         || difference.revises(timeline.open())
                         || (before != null && before.timeline().overwritten()));
-        return state.with(new Timeline(timeline.open(), timeline.boundary(), timeline.openedAtBoundary(), overwritten))
+        KeyState homed = before == null || before.holdings() == null || state.holdings() == null
+                ? state
+                : state.with(state.holdings().withHomes(before.holdings().homes()));
+        return homed.with(timeline.withOverwritten(overwritten))
                 .offered(
                         partition == null
                                 ? 0

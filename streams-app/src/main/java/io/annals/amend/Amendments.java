@@ -37,6 +37,10 @@ public final class Amendments {
     /** Replays into the history itself, or into a new table if one is named. */
     public Report replay(Range range, @Nullable HistoryConfig fromHistory, @Nullable String into)
             throws IOException, SQLException {
+        if (fromHistory != null) {
+            requireLogOrder(history, "--from-history");
+            requireLogOrder(fromHistory, "--from-history");
+        }
         BiFunction<Workspace, Formats, Work> replay = (workspace, formats) -> new Replay(
                 workspace, formats, range, fromHistory == null ? Basis.OWN : new OtherHistory(workspace, fromHistory));
         if (into == null) {
@@ -62,10 +66,16 @@ public final class Amendments {
     }
 
     public Report backfill(List<String> sources) throws IOException, SQLException {
+        if (history.rules().bitemporal()) {
+            throw Problem.usage(history.name()
+                    + " is bitemporal, and a backfill would change what it says was known. Send the older changes to "
+                    + history.topic() + ", and they are recorded as late ones" + history.place("bitemporal"));
+        }
         return run("backfill", (workspace, formats) -> new Backfill(workspace, formats, sources), this::planAndExecute);
     }
 
     public Report adopt() throws IOException, SQLException {
+        requireLogOrder(history, "adopt");
         TableName table = new TableName(history.schema(), history.name());
         try (Connection connection = site.requireDatabase("adopt").getConnection()) {
             if (table.isHistory(connection)) {
@@ -79,6 +89,14 @@ public final class Amendments {
                 "adopt",
                 (workspace, formats) -> new Replay(workspace, formats, Range.ALL, new DbtTable(workspace)),
                 this::planAndExecute);
+    }
+
+    private static void requireLogOrder(HistoryConfig history, String command) {
+        if (history.byValidTime()) {
+            throw Problem.usage(history.name() + ": " + command
+                    + " is for histories in log order. Use it with order_by: log, then set order_by: valid_time and replay"
+                    + history.place("order_by"));
+        }
     }
 
     private Report run(String command, BiFunction<Workspace, Formats, Work> work, Steps steps)

@@ -11,12 +11,12 @@ import io.annals.history.Counts;
 import io.annals.history.Event;
 import io.annals.history.EventOrder;
 import io.annals.history.KeyState;
+import io.annals.history.Resort;
 import io.annals.history.Rules;
 import io.annals.history.Seam;
 import io.annals.kafka.Cluster;
 import io.annals.schema.BadRecord;
 import io.annals.schema.Operation;
-import io.annals.schema.Version;
 import io.annals.state.Binding;
 import io.annals.state.Progress;
 import io.annals.topology.InputGuard;
@@ -55,6 +55,7 @@ final class Backfill implements Work {
                 .bindings()
                 .values()
                 .forEach(binding -> InputGuard.verify(history, binding, workspace.input()));
+        workspace.stored().verifySorted(history);
         peek();
         if (older == null) {
             older = new OlderChanges(workspace);
@@ -87,17 +88,30 @@ final class Backfill implements Work {
     }
 
     @Override
-    public Amended decide(Folder folder, List<Version> versions, @Nullable KeyState state, Report report) {
+    public Amended decide(Folder folder, Amended before, Report report) {
         if (folder.events().isEmpty()) {
-            return new Amended(versions, state);
+            return before;
         }
-        Seam seam = new Seam(rules, folder.key(), versions, state);
-        Amended amended = seam.join(
-                EventOrder.merge(changes(folder.events()), requireNonNull(older).orderedTruncates()), unread);
-        report.count(
-                "passed_over",
-                "changes are from the time that the history covers, and are passed over",
-                seam.passedOver());
+        KeyState state = before.state();
+        List<Event.Located> changes =
+                EventOrder.merge(changes(folder.events()), requireNonNull(older).orderedTruncates());
+        Amended amended;
+        if (history.byValidTime()) {
+            Resort resort =
+                    new Resort(rules, folder.key(), before, workspace.stored().truncates());
+            amended = resort.join(changes, unread);
+            report.count(
+                    "passed_over",
+                    "changes are from the time that the history covers, or behind late_window, and are passed over",
+                    resort.passedOver());
+        } else {
+            Seam seam = new Seam(rules, folder.key(), before.versions(), state);
+            amended = seam.join(changes, unread);
+            report.count(
+                    "passed_over",
+                    "changes are from the time that the history covers, and are passed over",
+                    seam.passedOver());
+        }
         if (state == null
                 && amended.state() != null
                 && amended.state().timeline().live() != null) {

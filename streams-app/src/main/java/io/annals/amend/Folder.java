@@ -23,10 +23,15 @@ record Folder(
         List<TableRow> otherRows,
         List<Version> imported,
         List<Stored> states,
+        List<HeldEntry> held,
         List<Filed> events) {
     /** An entry of the state's changelog. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared as a whole.
     record Stored(KeyEntry kind, int partition, byte[] value) {}
+
+    /** An entry of that changelog for a change that the key holds. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared as a whole.
+    record HeldEntry(int partition, byte[] name, byte[] value) {}
 
     /**
      * An event, and what its record said besides.
@@ -54,7 +59,14 @@ record Folder(
     }
 
     Folder(Key key) {
-        this(key, new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        this(
+                key,
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>(),
+                new ArrayList<>());
     }
 
     /** Where the history has the key, if it has met it since it was seeded. */

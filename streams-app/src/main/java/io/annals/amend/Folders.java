@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.annals.history.Key;
 import io.annals.schema.TableRow;
 import io.annals.schema.Version;
+import io.annals.state.HeldCodec;
 import io.annals.state.KeyEntry;
 import io.annals.state.ScratchCodec;
 import java.nio.ByteBuffer;
@@ -22,6 +23,7 @@ final class Folders {
         IMPORTED,
         STATES,
         SEEDS,
+        HELD,
         EVENTS
     }
 
@@ -71,6 +73,10 @@ final class Folders {
         put(key, kind == KeyEntry.SEED ? Shelf.SEEDS : Shelf.STATES, Scratch.numbers(partition), value);
     }
 
+    void putHeld(int partition, byte[] name, byte @Nullable [] value) {
+        put(HeldCodec.key(name), Shelf.HELD, ArrayUtils.addAll(Scratch.numbers(partition), name), value);
+    }
+
     /** A key's events come back in the order of these numbers. */
     void putEvent(Key key, Folder.Filed filed, long... order) {
         entries++;
@@ -117,6 +123,12 @@ final class Folders {
                             .add(new Folder.Stored(
                                     shelf == Shelf.SEEDS ? KeyEntry.SEED : KeyEntry.STATE,
                                     Math.toIntExact(place.getLong()),
+                                    value));
+                case HELD ->
+                    folder.held()
+                            .add(new Folder.HeldEntry(
+                                    Math.toIntExact(place.getLong()),
+                                    Arrays.copyOfRange(place.array(), place.position(), place.limit()),
                                     value));
                 case EVENTS -> folder.events().add(filed(value));
             }

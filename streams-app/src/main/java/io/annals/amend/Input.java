@@ -152,10 +152,11 @@ final class Input {
         return Result.passedOver();
     }
 
-    /** Those that it has read, and those that the history has yet to finish, in order. */
+    /** Those that it has read, and those that the history holds or has yet to finish, in order. */
     List<Event.Truncate> truncates() {
         Map<Origin.Place, Event.Truncate> byPlace = new LinkedHashMap<>();
-        Stream.concat(truncates.stream(), unswept().stream())
+        Stream.of(truncates, unswept(), workspace.stored().truncates().held())
+                .flatMap(List::stream)
                 .forEach(truncate -> byPlace.put(truncate.origin().place(), truncate));
         return EventOrder.ofTruncates(byPlace.values().stream()
                 .sorted(Comparator.comparing((Event.Truncate truncate) ->

@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.annals.config.HistoryConfig;
 import io.annals.control.Control;
+import io.annals.history.Held;
 import io.annals.history.KeyState;
+import io.annals.history.Slot;
 import io.annals.history.Timeline;
 import io.annals.kafka.Clients;
 import io.annals.kafka.Topic;
@@ -28,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
@@ -85,15 +88,28 @@ final class Publication {
     }
 
     /** @param partition where the key's next change will come; null if that is not known */
-    void add(Folder folder, Difference difference, @Nullable KeyState state, @Nullable Integer partition) {
+    void add(
+            Folder folder,
+            Difference difference,
+            @Nullable KeyState state,
+            Map<Slot, Held> held,
+            @Nullable Integer partition) {
         int usual =
                 requireNonNullElse(partition, Math.floorMod(folder.key().text().hashCode(), output.partitions()));
-        difference.removed().forEach(id -> send(workspace.published().homes(id), id, null, Action.REVISE));
+        difference.removed().forEach(id -> send(workspace.published().homes(id), id, null, Action.WITHDRAW));
         difference.changed().forEach(version -> send(version, usual, Action.REVISE));
         difference.added().forEach(version -> send(version, usual, Action.OPEN));
         Version open = state == null ? null : state.timeline().open();
         KeyState placed = state;
-        if (state != null && open != null) {
+        if (state != null && state.holdings() != null) {
+            BitSet homes = new BitSet();
+            state.holdings().homes().forEach(homes::set);
+            folder.rows().forEach(row -> homes.or(workspace.published().homes(row.versionId())));
+            Stream.concat(difference.changed().stream(), difference.added().stream())
+                    .forEach(version -> homes.or(homes(version, usual)));
+            placed =
+                    state.with(state.holdings().withHomes(homes.stream().boxed().toList()));
+        } else if (state != null && open != null) {
             Timeline timeline = state.timeline();
             placed = state.with(new Timeline(
                     open.origin().imported()
@@ -105,6 +121,7 @@ final class Publication {
                     timeline.overwritten()));
         }
         workspace.keys().replace(folder, placed, partition, output.partitions()).forEach(this::send);
+        workspace.keys().replace(folder, held, partition, output.partitions()).forEach(this::send);
     }
 
     private BitSet homes(Version version, int usual) {

@@ -15,9 +15,11 @@ import io.annals.history.Key;
 import io.annals.history.KeyState;
 import io.annals.history.LastRow;
 import io.annals.history.Marks;
+import io.annals.history.Moment;
 import io.annals.history.Note;
 import io.annals.history.Position;
 import io.annals.history.Rebuild;
+import io.annals.history.Resort;
 import io.annals.history.Result;
 import io.annals.history.Rules;
 import io.annals.history.Truncates;
@@ -32,6 +34,7 @@ import io.annals.state.Sweep;
 import io.annals.topology.StoredProgress;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +56,7 @@ final class Replay implements Work {
     private Map<Integer, Long> first = Map.of();
     private Map<Integer, Long> end = Map.of();
     private List<Event.Truncate> truncates = List.of();
+    private List<Event.Truncate> sortedTruncates = List.of();
     private Set<Origin> unswept = Set.of();
     private @Nullable Placement placement;
 
@@ -100,8 +104,26 @@ final class Replay implements Work {
         input.catchUp(readsAhead ? cluster.stableEnds(workspace.input()) : workspace.applied(), first);
         truncates = input.truncates();
         unswept = input.unswept().stream().map(Event.Truncate::origin).collect(toSet());
+        sortedTruncates = sortedTruncates();
         placement = new Placement(workspace, input.forms());
         findDonors();
+    }
+
+    private boolean readsWholeLog() {
+        return range.equals(Range.ALL) || workspace.stored().needsSorting(history);
+    }
+
+    /** Those that a history in valid time is to hold. One that it has ignored stays so, unless every key is made again. */
+    private List<Event.Truncate> sortedTruncates() {
+        Set<Moment> seen = new HashSet<>();
+        return !history.byValidTime() || !history.rules().truncatesDelete()
+                ? List.of()
+                : truncates.stream()
+                        .filter(truncate -> readsWholeLog()
+                                || !workspace.isApplied(truncate.origin())
+                                || workspace.stored().truncates().held().contains(truncate))
+                        .filter(truncate -> seen.add(truncate.moment()))
+                        .toList();
     }
 
     /** In the topic's order, since a key that gives values may have taken them from another. */
@@ -138,11 +160,16 @@ final class Replay implements Work {
         if (events.isEmpty() && workspace.input().partitions() > 1) {
             return null;
         }
-        List<Version> versions =
-                basis.versions(folder, workspace.versions(folder), new Report(history.name(), "")).stream()
-                        .filter(version -> !Objects.equals(version.origin().partition(), partition)
-                                || earlier.test(version.origin()))
-                        .toList();
+        Predicate<Origin> counts =
+                earlier.or(origin -> origin.imported() || !Objects.equals(origin.partition(), partition));
+        Amended current = workspace.keys().current(folder, workspace.versions(folder));
+        if (history.byValidTime()) {
+            return new Resort(rules, folder.key(), current, Truncates.NONE)
+                    .stateAfter(new Log(List.of()), events, counts);
+        }
+        List<Version> versions = basis.versions(folder, current.versions(), new Report(history.name(), "")).stream()
+                .filter(version -> counts.test(version.origin()))
+                .toList();
         boolean hasLaterRows = folder.events().stream()
                 .anyMatch(filed ->
                         !filed.event().deletes() && !earlier.test(filed.event().origin()));
@@ -151,22 +178,34 @@ final class Replay implements Work {
                         new Log(List.of()),
                         folder.key(),
                         versions,
-                        hasLaterRows ? null : workspace.keys().state(folder),
+                        hasLaterRows ? null : current.state(),
                         events)
                 .run(null)
                 .state();
     }
 
     @Override
-    public Amended decide(Folder folder, List<Version> versions, @Nullable KeyState state, Report report) {
+    public Amended decide(Folder folder, Amended before, Report report) {
+        List<Event.Located> events =
+                folder.events().stream().map(Folder.Filed::event).toList();
+        if (history.byValidTime()) {
+            Resort resort =
+                    new Resort(rules, folder.key(), before, workspace.stored().truncates());
+            Amended amended = resort.run(new Log(folder.events()), events, sortedTruncates, readsWholeLog());
+            report.count(
+                    "carried_over",
+                    "keys have changes that neither late_window nor " + history.topic()
+                            + " has kept, so they keep their rows",
+                    resort.wasCarriedOver() ? 1 : 0);
+            return amended;
+        }
         Rebuild rebuild = new Rebuild(
                 rules,
                 new Log(folder.events()),
                 folder.key(),
-                basis.versions(folder, versions, report),
-                basis.fitsState() ? state : null,
-                EventOrder.merge(
-                        folder.events().stream().map(Folder.Filed::event).toList(), truncates));
+                basis.versions(folder, before.versions(), report),
+                basis.fitsState() ? before.state() : null,
+                EventOrder.merge(events, truncates));
         if (range.from() != null && !(basis instanceof DbtTable)) {
             report.count(
                     "beyond_topic",
@@ -216,14 +255,17 @@ final class Replay implements Work {
         Truncates known = new Truncates(
                 0,
                 List.of(),
-                sweeps.values().stream().map(sweep -> sweep.truncates().marks()).reduce(Marks.NONE, Marks::orElse));
+                sweeps.values().stream().map(sweep -> sweep.truncates().marks()).reduce(Marks.NONE, Marks::orElse),
+                List.of());
         for (Event.Truncate truncate : truncates) {
             known = known.isResent(truncate) ? known : known.past(truncate);
         }
         for (int partition = 0; partition < workspace.input().partitions(); partition++) {
             int count = workspace.stored().truncates(partition).count();
             publication.store(
-                    partition, Sweep.ENTRY, new Sweep(new Truncates(count, List.of(), known.marks()), "").encode());
+                    partition,
+                    Sweep.ENTRY,
+                    new Sweep(new Truncates(count, List.of(), known.marks(), sortedTruncates), "").encode());
             if (readsAhead) {
                 long next = Math.max(
                         input.next().getOrDefault(partition, 0L),

@@ -1,8 +1,13 @@
 package io.annals.amend;
 
+import io.annals.history.Amended;
+import io.annals.history.Held;
 import io.annals.history.Key;
 import io.annals.history.KeyState;
+import io.annals.history.Slot;
 import io.annals.schema.Layout;
+import io.annals.schema.Version;
+import io.annals.state.HeldCodec;
 import io.annals.state.KeyEntry;
 import io.annals.state.KeyStateCodec;
 import io.annals.state.Layouts;
@@ -12,6 +17,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,6 +38,7 @@ final class StoredKeys {
     private final Map<String, Set<Integer>> layoutHomes = new HashMap<>();
     private final Layouts layouts = new Layouts((id, layout) -> layoutEntries.put(Long.toHexString(id), layout));
     private final KeyStateCodec codec = new KeyStateCodec(layouts);
+    private final HeldCodec heldCodec = new HeldCodec(codec);
 
     StoredKeys(Site site, HistoryNames names, Folders folders, Consumer<Layout> known) {
         this.site = site;
@@ -48,18 +55,52 @@ final class StoredKeys {
                 known.accept(layouts.load(record.value()));
                 layoutEntries.put(text, record.value());
                 layoutHomes.computeIfAbsent(text, unused -> new HashSet<>()).add(record.partition());
+            } else if (kind == KeyEntry.HELD) {
+                folders.putHeld(record.partition(), record.key(), record.value());
             } else {
                 folders.putState(new Key(text), kind, record.partition(), record.value());
             }
         });
     }
 
-    @Nullable
-    KeyState state(Folder folder) {
-        return folder.settled()
-                .or(() -> folder.states().stream().findAny())
-                .map(stored -> codec.decode(stored.value()))
-                .orElse(null);
+    /** The key as it is, given its versions. */
+    Amended current(Folder folder, List<Version> versions) {
+        Folder.Stored state =
+                folder.settled().or(() -> folder.states().stream().findAny()).orElse(null);
+        Map<Slot, Held> held = new HashMap<>();
+        folder.held().stream()
+                .filter(entry -> state != null && entry.partition() == state.partition())
+                .forEach(
+                        entry -> held.put(HeldCodec.slot(entry.name()), heldCodec.decode(entry.name(), entry.value())));
+        return new Amended(versions, state == null ? null : codec.decode(state.value()), held);
+    }
+
+    /** The records that leave the key holding these changes in this partition, or in all if that is null, and nowhere else. */
+    List<ProducerRecord<byte[], byte[]>> replace(
+            Folder folder, Map<Slot, Held> held, @Nullable Integer partition, int partitions) {
+        Map<Map.Entry<Integer, Slot>, byte[]> lacking = new LinkedHashMap<>();
+        held.forEach((slot, change) -> {
+            byte[] value = heldCodec.encode(change);
+            targets(partition, partitions).stream().forEach(target -> lacking.put(Map.entry(target, slot), value));
+        });
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        for (Folder.HeldEntry stored : folder.held()) {
+            Map.Entry<Integer, Slot> where = Map.entry(stored.partition(), HeldCodec.slot(stored.name()));
+            if (!lacking.containsKey(where)) {
+                records.add(new ProducerRecord<>(topic, stored.partition(), stored.name(), null));
+            } else if (Arrays.equals(lacking.get(where), stored.value())) {
+                lacking.remove(where);
+            }
+        }
+        lacking.forEach((where, value) -> records.add(
+                new ProducerRecord<>(topic, where.getKey(), HeldCodec.name(folder.key(), where.getValue()), value)));
+        return records;
+    }
+
+    private static BitSet targets(@Nullable Integer partition, int partitions) {
+        BitSet targets = new BitSet();
+        targets.set(partition == null ? 0 : partition, partition == null ? partitions : partition + 1);
+        return targets;
     }
 
     /** The records that leave the key with this state in this partition, or as a seed in all if that is null, and nowhere else. */
@@ -67,10 +108,7 @@ final class StoredKeys {
             Folder folder, @Nullable KeyState state, @Nullable Integer partition, int partitions) {
         KeyEntry kind = partition == null ? KeyEntry.SEED : KeyEntry.STATE;
         byte[] value = state == null ? null : codec.encode(state);
-        BitSet lacking = new BitSet();
-        if (state != null) {
-            lacking.set(partition == null ? 0 : partition, partition == null ? partitions : partition + 1);
-        }
+        BitSet lacking = state == null ? new BitSet() : targets(partition, partitions);
         List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
         for (Folder.Stored stored : folder.states()) {
             if (stored.kind() != kind || !lacking.get(stored.partition())) {

@@ -1,12 +1,9 @@
 package io.annals.amend;
 
 import io.annals.history.Amended;
-import io.annals.history.KeyState;
-import io.annals.schema.Version;
 import io.annals.state.Binding;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What is particular to one kind of amendment. */
@@ -19,8 +16,8 @@ interface Work {
     /** Files what else it needs. Called each time that the workspace has caught up. */
     void read() throws IOException, SQLException;
 
-    /** Called in each pass, for each key, with the versions and the state that it has. */
-    Amended decide(Folder folder, List<Version> versions, @Nullable KeyState state, Report report);
+    /** Called in each pass, for each key, with what it has. */
+    Amended decide(Folder folder, Amended before, Report report);
 
     /** Ends a pass. It may refuse what the pass has shown. */
     void conclude(Report report);

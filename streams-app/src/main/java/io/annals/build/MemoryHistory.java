@@ -6,7 +6,9 @@ import io.annals.debezium.Formats;
 import io.annals.history.Counts;
 import io.annals.history.Key;
 import io.annals.history.KeyState;
+import io.annals.history.MemoryShelves;
 import io.annals.history.Result;
+import io.annals.history.Shelves;
 import io.annals.history.Truncates;
 import io.annals.history.Write;
 import io.annals.pipeline.ColumnCheck;
@@ -16,7 +18,9 @@ import io.annals.report.Problem;
 import io.annals.schema.TableFormat;
 import io.annals.schema.TableRow;
 import io.annals.schema.Times;
+import io.annals.schema.Version;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,14 +33,24 @@ import org.jspecify.annotations.Nullable;
 
 /** One history whose keys are held in memory. It hands on each version once nothing can change it any more. */
 final class MemoryHistory {
-    private record Held(KeyState state, @Nullable Integer partition) {}
+    private record Kept(KeyState state, @Nullable Integer partition) {}
+
+    /** What a key has under order_by: valid_time, where any row can change until the end. */
+    private record Sorted(MemoryShelves shelves, Map<String, Version> rows) {}
+
+    private static final Comparator<Version> ROW_ORDER = Comparator.comparing(Version::validFrom)
+            .thenComparing(Version::seq)
+            .thenComparing(version -> version.recorded() == null
+                    ? Instant.MIN
+                    : version.recorded().from());
 
     private final HistoryConfig config;
     private final Pipeline pipeline;
     private final TableFormat format;
     private final Consumer<TableRow> output;
     private final Counts counts = new Counts();
-    private final Map<Key, Held> keys = new LinkedHashMap<>();
+    private final Map<Key, Kept> keys = new LinkedHashMap<>();
+    private final Map<Key, Sorted> sorted = new LinkedHashMap<>();
     private final Set<Integer> partitions = new HashSet<>();
     private Truncates truncates = Truncates.NONE;
     private @Nullable Supplier<Problem> unlessOnePartition;
@@ -73,7 +87,7 @@ final class MemoryHistory {
         if (!result.truncates().unswept().isEmpty()) {
             List.copyOf(keys.entrySet())
                     .forEach(key -> store(
-                            pipeline.sweep(key.getKey(), key.getValue().state, result.truncates()),
+                            pipeline.sweep(key.getKey(), key.getValue().state, new View(null), result.truncates()),
                             key.getValue().partition));
         }
         truncates = result.truncates().swept();
@@ -81,17 +95,24 @@ final class MemoryHistory {
     }
 
     private void checkPartition(Key key, @Nullable Integer partition) {
-        Held held = keys.get(key);
-        if (held != null && held.partition != null && partition != null && !partition.equals(held.partition)) {
+        Kept kept = keys.get(key);
+        if (kept != null && kept.partition != null && partition != null && !partition.equals(kept.partition)) {
             throw Problem.stop(
-                    config.name() + ": the key " + key.text() + " is in partitions " + held.partition + " and "
+                    config.name() + ": the key " + key.text() + " is in partitions " + kept.partition + " and "
                             + partition + " of " + config.topic()
                             + ", so the order of its changes is not known. Sort the records by time and remove their partition field");
         }
     }
 
     private void store(Result result, @Nullable Integer partition) {
-        result.states().forEach((key, state) -> keys.put(key, new Held(state, partition)));
+        result.states().forEach((key, state) -> keys.put(key, new Kept(state, partition)));
+        if (config.byValidTime()) {
+            result.held().forEach((key, edits) -> sorted(key).shelves.apply(edits));
+            result.writes()
+                    .forEach(
+                            write -> write.applyTo(sorted(Key.of(write.version().row())).rows));
+            return;
+        }
         result.writes().stream()
                 .map(Write::version)
                 .filter(version -> version.validTo() != null)
@@ -99,11 +120,17 @@ final class MemoryHistory {
                 .forEach(output);
     }
 
+    private Sorted sorted(Key key) {
+        return sorted.computeIfAbsent(key, unused -> new Sorted(new MemoryShelves(Map.of()), new LinkedHashMap<>()));
+    }
+
     void finish() {
-        keys.values().stream()
-                .flatMap(held -> Stream.ofNullable(held.state.timeline().open()))
-                .map(format::row)
-                .forEach(output);
+        Stream<Version> left = config.byValidTime()
+                ? sorted.values().stream()
+                        .flatMap(key -> key.rows.values().stream().sorted(ROW_ORDER))
+                : keys.values().stream()
+                        .flatMap(kept -> Stream.ofNullable(kept.state.timeline().open()));
+        left.map(format::row).forEach(output);
     }
 
     /** The keys as one partition's task would see them. */
@@ -117,10 +144,15 @@ final class MemoryHistory {
         @Override
         public @Nullable KeyState find(Key key, @Nullable Integer keyForm) {
             hasKafkaKeys |= keyForm != null;
-            Held held = keys.get(key);
-            return held == null || (partition != null && held.partition != null && !partition.equals(held.partition))
+            Kept kept = keys.get(key);
+            return kept == null || (partition != null && kept.partition != null && !partition.equals(kept.partition))
                     ? null
-                    : held.state;
+                    : kept.state;
+        }
+
+        @Override
+        public Shelves shelves(Key key) {
+            return sorted(key).shelves;
         }
 
         @Override

@@ -44,6 +44,8 @@ public record HistoryConfig(
         SourceSettings source,
         Settings rules,
         Map<String, String> places) {
+    /** The one part of the {@link #outputForm} that a replay can change. */
+    public static final String LOG_ORDER = "order_by: log";
 
     /** The columns that say when and how a row changed, where the input is plain rows. With no operation, each row is a new state of its key. */
     public record ChangeFeed(
@@ -76,12 +78,18 @@ public record HistoryConfig(
     }
 
     public TableFormat newTableFormat() {
-        return new TableFormat(metaNames, validToCurrent, extraColumns);
+        return new TableFormat(metaNames, validToCurrent, extraColumns, byValidTime());
+    }
+
+    public boolean byValidTime() {
+        return rules.validTime() != null;
     }
 
     /** The settings that readers of the topic and the table rely on, so that they cannot change. Each is "setting: value". */
     public List<String> outputForm() {
         return List.of(
+                byValidTime() ? "order_by: valid_time" : LOG_ORDER,
+                "bitemporal: " + rules.bitemporal(),
                 "output_format: " + (writesAvro ? "avro" : "json"),
                 "layout: " + (metaNames.names().containsKey(MetaColumn.DBT_UPDATED_AT) ? "dbt" : "plain"),
                 "snapshot_meta_column_names: "

@@ -17,6 +17,7 @@ import io.annals.schema.MetaColumn;
 import io.annals.schema.Names;
 import io.annals.schema.Times;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.Arrays;
@@ -76,6 +77,8 @@ final class HistoryReader {
                 "topic",
                 entry.required("topic", "the topic of Debezium's changes, such as shop.public.customers"));
         Set<MetaColumn> extras = extraColumns();
+        Instant validToCurrent = validToCurrent();
+        Settings.ValidTime validTime = validTime(validToCurrent);
         Map<String, String> places = new HashMap<>();
         config.keys().forEach(key -> places.put(key, config.place(key)));
         List.of("name", "topic").forEach(key -> places.put(key, entry.place(key)));
@@ -100,17 +103,16 @@ final class HistoryReader {
                         ? ConverterProperties.read(config.section("converter", context.needsSecrets), context.folder)
                         : ConverterSettings.NONE,
                 changeFeed(),
-                MetaNamesReader.read(config),
-                validToCurrent(),
+                MetaNamesReader.read(config, validTime != null && validTime.bitemporal()),
+                validToCurrent,
                 extras,
                 source(topic, context.capture),
-                rules(extras),
+                rules(extras, validTime),
                 places);
         if (config.has("target_database")) {
             messages.warn("target_database has no effect: the database is that of postgres.url ("
                     + config.place("target_database") + ")");
         }
-        refuseUnsupported();
         config.rejectUnknown();
         entry.rejectUnknown(key -> config.knows(key) ? Optional.of("It belongs under config:") : Optional.empty());
         return history;
@@ -171,7 +173,7 @@ final class HistoryReader {
         return feed;
     }
 
-    private Settings rules(Set<MetaColumn> extras) {
+    private Settings rules(Set<MetaColumn> extras, Settings.@Nullable ValidTime validTime) {
         Strategy strategy = config.choice("strategy", Strategy.class);
         String updatedAt = config.text("updated_at");
         if (strategy == Strategy.TIMESTAMP && updatedAt == null) {
@@ -207,7 +209,8 @@ final class HistoryReader {
                                 "a time such as 1970-01-01T00:00:00Z",
                                 text -> Moments.instant(text).filter(time -> Times.infinity(time) == 0))
                         .orElse(null),
-                extras.contains(MetaColumn.CHANGED_COLUMNS));
+                extras.contains(MetaColumn.CHANGED_COLUMNS),
+                validTime);
     }
 
     private @Nullable Instant validToCurrent() {
@@ -270,14 +273,22 @@ final class HistoryReader {
                 config.list("unique_key"), columns, config.list("omit_cols"), hints, placeholder, captured);
     }
 
-    private void refuseUnsupported() {
-
-        config.refuseIf(
-                config.choice("order_by", "log", "valid_time").equals("valid_time"),
-                "order_by",
-                "order_by: valid_time");
-
-        config.refuseIf(config.flag("bitemporal", false), "bitemporal", "bitemporal");
-        config.refuseIf(config.has("late_window"), "late_window", "late_window");
+    private Settings.@Nullable ValidTime validTime(@Nullable Instant validToCurrent) {
+        boolean sorted = config.choice("order_by", "log", "valid_time").equals("valid_time");
+        boolean bitemporal = config.flag("bitemporal", false);
+        Duration window = config.parsed(
+                        "late_window", "a length of time such as 90d, 12h, 30m or 45s", Moments::duration)
+                .orElse(null);
+        if (!sorted && window != null) {
+            config.reject("late_window", "late_window needs order_by: valid_time");
+        }
+        if (bitemporal && !(sorted && config.has("updated_at"))) {
+            config.reject(
+                    "bitemporal",
+                    "bitemporal needs order_by: valid_time, and updated_at: the column that says from when a row is true");
+        }
+        return sorted
+                ? new Settings.ValidTime(window, bitemporal, requireNonNullElse(validToCurrent, Instant.MAX))
+                : null;
     }
 }

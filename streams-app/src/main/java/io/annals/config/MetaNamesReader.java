@@ -1,6 +1,5 @@
 package io.annals.config;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.annals.schema.MetaColumn;
@@ -16,13 +15,14 @@ import java.util.stream.Stream;
 final class MetaNamesReader {
     private MetaNamesReader() {}
 
-    static MetaNames read(Section config) {
-        MetaNames layout = config.choice("layout", "plain", "dbt").equals("dbt") ? MetaNames.DBT : MetaNames.PLAIN;
+    static MetaNames read(Section config, boolean bitemporal) {
+        MetaNames chosen = config.choice("layout", "plain", "dbt").equals("dbt") ? MetaNames.DBT : MetaNames.PLAIN;
+        MetaNames layout = bitemporal ? chosen.bitemporal() : chosen;
         Section given = config.section("snapshot_meta_column_names", true);
         Map<MetaColumn, String> renamed = new EnumMap<>(MetaColumn.class);
         Map<String, String> keys = new HashMap<>();
         for (MetaColumn column : layout.names().keySet()) {
-            Stream.of(column.role(), requireNonNull(MetaNames.DBT.names().get(column)))
+            Stream.of(column.role(), MetaNames.DBT.names().getOrDefault(column, column.role()))
                     .distinct()
                     .filter(given::has)
                     .forEach(key -> {

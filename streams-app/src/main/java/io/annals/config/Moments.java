@@ -2,6 +2,7 @@ package io.annals.config;
 
 import io.annals.schema.Times;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -10,6 +11,7 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoField;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
@@ -21,7 +23,39 @@ public final class Moments {
     private static final Pattern SQL_LITERAL =
             Pattern.compile("[\\w\\s(]*'(\\d[^']*)'[\\w\\s):]*(, *'[A-Za-z][^']*' *\\))?");
 
+    private static final Pattern LENGTH = Pattern.compile("(\\d{1,9}) ?([a-z]+)");
+    private static final Map<String, Duration> UNITS = Map.of(
+            "s|secs?|seconds?",
+            Duration.ofSeconds(1),
+            "m|mins?|minutes?",
+            Duration.ofMinutes(1),
+            "h|hours?",
+            Duration.ofHours(1),
+            "d|days?",
+            Duration.ofDays(1),
+            "w|weeks?",
+            Duration.ofDays(7));
+
     private Moments() {}
+
+    /** Such as 90d, "90 days" or P90D. */
+    static Optional<Duration> duration(String text) {
+        Matcher length = LENGTH.matcher(text);
+        return length.matches()
+                ? UNITS.entrySet().stream()
+                        .filter(unit -> length.group(2).matches(unit.getKey()))
+                        .map(unit -> unit.getValue().multipliedBy(Long.parseLong(length.group(1))))
+                        .findAny()
+                : attempt(() -> Duration.parse(text)).filter(parsed -> !parsed.isNegative() && parsed.getNano() == 0);
+    }
+
+    /** In the largest unit that fits. */
+    static String spell(Duration length) {
+        long seconds = length.toSeconds();
+        return seconds % 86_400 == 0
+                ? length.toDays() + "d"
+                : seconds % 3600 == 0 ? length.toHours() + "h" : seconds + "s";
+    }
 
     /** A time in the future, plain or in dbt's SQL. */
     public static Optional<Instant> validToCurrent(String text) {

@@ -197,13 +197,6 @@ final class Section {
         return Enum.valueOf(type, choice(key, options).toUpperCase(Locale.ROOT));
     }
 
-    /** For a setting that this version does not have, which must never be ignored. */
-    void refuseIf(boolean used, String key, String what) {
-        if (used) {
-            reject(key, what + " is not supported in this version of Annals. Remove it");
-        }
-    }
-
     /** Call it last: any key that nothing has asked for is a mistake. */
     void rejectUnknown(Function<String, Optional<String>> misplaced) {
         for (String key : entries.keySet()) {

@@ -49,6 +49,7 @@ public record Shaping(Map<String, Object> settings) {
         all.put(
                 "extra_columns",
                 history.extraColumns().stream().map(MetaColumn::role).sorted().toList());
+        all.put("late_window", rules.lateWindow() == null ? null : Moments.spell(rules.lateWindow()));
         all.put("columns", source.columns());
         all.put("omit_cols", source.omitCols());
         all.put(
@@ -76,6 +77,8 @@ public record Shaping(Map<String, Object> settings) {
                 .map(name -> MetaColumn.valueOf(name.toUpperCase(Locale.ROOT)))
                 .collect(toSet());
         String first = text("first_valid_from");
+        String window = text("late_window");
+        Settings.ValidTime validTime = history.rules().validTime();
         Settings rules = new Settings(
                 choice("strategy", Settings.Strategy.class),
                 settings.containsKey("check_cols") ? list("check_cols") : null,
@@ -88,7 +91,11 @@ public record Shaping(Map<String, Object> settings) {
                 text("soft_delete_col"),
                 choice("truncates", Settings.OnTruncate.class),
                 first == null ? null : Instant.parse(first),
-                extras.contains(MetaColumn.CHANGED_COLUMNS));
+                extras.contains(MetaColumn.CHANGED_COLUMNS),
+                validTime == null
+                        ? null
+                        : validTime.withWindow(
+                                window == null ? null : Moments.duration(window).orElseThrow()));
         Map<String, TypeHint> hints = new LinkedHashMap<>();
         mapping("column_types")
                 .forEach(

@@ -47,9 +47,11 @@ final class Chain {
 
     /** What the event would do. The donor is the last row of the key that the event's row has moved from. */
     Result consider(Event.Located event, @Nullable LastRow donor) {
-        KeyState other = donor == null ? null : new KeyState(Timeline.EMPTY, donor, Marks.NONE, false, null, 0);
+        KeyState other = KeyState.ofDonor(donor);
         Result result = rules.apply(event, wanted -> wanted.equals(key) ? state : other, truncates);
-        return result.truncates().unswept().isEmpty() ? result : rules.sweep(key, state, result.truncates());
+        return result.truncates().unswept().isEmpty()
+                ? result
+                : rules.sweep(key, state, wanted -> null, result.truncates());
     }
 
     Result apply(Event.Located event, @Nullable LastRow donor) {

@@ -27,6 +27,7 @@ public sealed interface Event {
      * @param inferred whether the row came with no schema, so that its text may be instants
      * @param move set when this is half of a key change, or all of one
      * @param claim set when the history's key is not the source's, so that two rows could share it
+     * @param pin set when it stands in for a change of which only the version is left
      */
     record Change(
             Operation operation,
@@ -36,8 +37,25 @@ public sealed interface Event {
             Origin origin,
             @Nullable Position position,
             @Nullable Move move,
-            @Nullable Claim claim)
+            @Nullable Claim claim,
+            @Nullable Pin pin)
             implements Located {
+        public Change(
+                Operation operation,
+                Row row,
+                List<String> unavailable,
+                boolean inferred,
+                Origin origin,
+                @Nullable Position position,
+                @Nullable Move move,
+                @Nullable Claim claim) {
+            this(operation, row, unavailable, inferred, origin, position, move, claim, null);
+        }
+
+        static Change delete(Operation operation, Row key, Origin origin, @Nullable Position position) {
+            return new Change(operation, key, List.of(), false, origin, position, null, null);
+        }
+
         public Instant time() {
             return origin.time();
         }
@@ -58,7 +76,30 @@ public sealed interface Event {
         }
 
         public Change as(Operation other, Row values) {
-            return new Change(other, values, unavailable, inferred, origin, position, move, claim);
+            return new Change(other, values, unavailable, inferred, origin, position, move, claim, pin);
+        }
+
+        /** With the donor's values for those that the source left out. Such a value is never NULL, so a NULL there is not it. */
+        Change completedFrom(Row donor) {
+            return unavailable.isEmpty()
+                    ? this
+                    : new Change(
+                            operation,
+                            Rows.fill(row, unavailable, donor),
+                            unavailable.stream()
+                                    .filter(name -> donor.value(name) == null)
+                                    .toList(),
+                            inferred,
+                            origin,
+                            position,
+                            move,
+                            claim,
+                            pin);
+        }
+
+        /** The id of the version that it opens: the pinned one while that is where it was. */
+        String id(Instant validFrom, int seq, String usual) {
+            return pin != null && pin.validFrom.equals(validFrom) && pin.seq == seq ? pin.id : usual;
         }
 
         /** The change itself; or, for a whole change of key, the old key's delete and then the new key's insert. */
@@ -94,6 +135,11 @@ public sealed interface Event {
     }
 
     record Truncate(Origin origin, @Nullable Position position) implements Located {
+        /** What it is to one key. */
+        Change of(Row key) {
+            return Change.delete(Operation.TRUNCATE, Rows.keyOnly(key), origin, position);
+        }
+
         @Override
         public Moment moment() {
             return new Moment(origin.time(), position);
@@ -107,6 +153,9 @@ public sealed interface Event {
 
     /** A record that is in order but says nothing about a row. */
     record Nothing() implements Event {}
+
+    /** What a version was known by. */
+    record Pin(String id, Instant validFrom, int seq) {}
 
     /** A key change from the old key, which is null in the half that deletes it. */
     record Move(@Nullable Row from) {}

@@ -29,8 +29,15 @@ public final class EventOrder {
 
     /** Each partition's events must be together and in order. Those of no partition count as one's. */
     public static List<Event.Located> merge(List<? extends Event.Located> events, List<Event.Truncate> truncates) {
+        return merge(List.of(), events, truncates);
+    }
+
+    /** The same, with changes that the topic no longer has, which keep their order. */
+    static List<Event.Located> merge(
+            List<Event.Change> expired, List<? extends Event.Located> events, List<Event.Truncate> truncates) {
         // Truncates win ties, as they do over a change that arrives after them.
-        List<Deque<Event.Located>> queues = new ArrayList<>(List.of(new ArrayDeque<>(truncates)));
+        List<Deque<Event.Located>> queues =
+                new ArrayList<>(List.of(new ArrayDeque<>(truncates), new ArrayDeque<>(expired)));
         for (int i = 0; i < events.size(); i++) {
             if (i == 0
                     || !Objects.equals(
@@ -40,8 +47,9 @@ public final class EventOrder {
             }
             queues.get(queues.size() - 1).add(events.get(i));
         }
-        List<Event.Located> merged = new ArrayList<>(events.size() + truncates.size());
-        while (merged.size() < events.size() + truncates.size()) {
+        int count = expired.size() + events.size() + truncates.size();
+        List<Event.Located> merged = new ArrayList<>(count);
+        while (merged.size() < count) {
             Deque<Event.Located> first = queues.stream()
                     .filter(queue -> !queue.isEmpty())
                     .reduce((best, other) -> precedes(other.getFirst(), best.getFirst()) ? other : best)

@@ -1,54 +1,55 @@
 package io.annals.history;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
 import io.annals.history.Event.Change;
 import io.annals.history.Event.Claim;
-import io.annals.history.Settings.HardDeletes;
-import io.annals.history.Settings.StaleUpdatedAt;
-import io.annals.history.Settings.Strategy;
-import io.annals.history.Settings.UntrackedChanges;
-import io.annals.schema.Action;
 import io.annals.schema.Operation;
-import io.annals.schema.Origin;
 import io.annals.schema.Row;
 import io.annals.schema.Version;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One key while one record is applied to it: starts from its stored state, and collects what is to be written. */
+/**
+ * One key while one record is applied to it. It settles what depends on the order of arrival: whether a change is
+ * resent, whose it is, and the values that it left out. Then the change goes to the key's end, or is sorted in.
+ */
 final class KeyHistory {
-    private static final Duration TOLERATED_CLOCK_SKEW = Duration.ofMinutes(5);
+    private static final String SHARED_KEY = "another live row has the same unique_key, or a delete names a unique_key"
+            + " that no row had. Choose columns that are unique in the source, and make it send full before images";
 
     private final Settings settings;
-    private final Function<Row, Tracking> tracking;
-    private final List<Write> writes;
     private final Set<Note> notes;
     private final int truncates;
-    private Timeline timeline;
+    private final Versioning inLogOrder;
+    private final @Nullable SortedChanges sorted;
     private @Nullable LastRow lastRow;
     private Marks marks;
     private boolean afterDelete;
     private @Nullable Owner owner;
+    private @Nullable String refusal;
 
     KeyHistory(
             Settings settings,
             Function<Row, Tracking> tracking,
             KeyState state,
+            Supplier<Shelves> shelves,
             Truncates truncates,
             List<Write> writes,
             Set<Note> notes) {
         this.settings = settings;
-        this.tracking = tracking;
-        this.writes = writes;
         this.notes = notes;
         this.truncates = truncates.count();
-        timeline = state.timeline();
+        inLogOrder = new Versioning(settings, tracking, state.timeline(), writes, notes);
+        sorted = settings.validTime() == null
+                ? null
+                : new SortedChanges(settings, tracking, state, shelves.get(), truncates.held(), writes);
         lastRow = state.lastRow();
         marks = state.marks();
         afterDelete = state.afterDelete();
@@ -57,40 +58,114 @@ final class KeyHistory {
         truncates.after(state.truncates()).forEach(this::truncate);
     }
 
+    private Timeline timeline() {
+        return sorted == null ? inLogOrder.timeline() : sorted.timeline();
+    }
+
     KeyState state() {
-        return new KeyState(timeline, lastRow, marks, afterDelete, owner, truncates);
+        return new KeyState(
+                timeline(), lastRow, marks, afterDelete, owner, truncates, sorted == null ? null : sorted.holdings());
+    }
+
+    Map<Slot, Optional<Held>> held() {
+        return sorted == null ? Map.of() : sorted.edits();
+    }
+
+    /** Why the record is a dead letter, if it is. */
+    @Nullable
+    String refusal() {
+        return refusal;
     }
 
     /** @param donor the row that values left out by the source come from */
     Outcome apply(Change change, @Nullable LastRow donor) {
         afterDelete = change.operation() == Operation.DELETE;
-        if (marks.cover(change.operation(), change.position(), change.time()) && !isReadTwice(change)) {
+        if (isResent(change) && !isReadTwice(change)) {
             return Outcome.RESENT;
         }
         if (!admits(change)) {
+            refusal = SHARED_KEY;
             return Outcome.DEAD_LETTER;
         }
-        marks = marks.advance(change.operation(), change.position(), change.time());
-        return afterDelete ? applyDelete(change) : applyRow(change, donor);
+        LastRow previous = lastRow;
+        // Rows that swap keys under a deferred constraint: this deletes the row that had the key, which is closed.
+        boolean displaced = afterDelete
+                && change.move() != null
+                && previous != null
+                && previous.displacing()
+                && previous.time().equals(change.time());
+        if (sorted == null || displaced) {
+            marks = marks.advance(change.operation(), change.position(), change.time());
+        }
+        if (displaced && previous != null) {
+            lastRow = new LastRow(previous.row(), previous.time(), previous.unknownColumns(), false);
+            return Outcome.UNCHANGED;
+        }
+        return change.deletes()
+                ? take(change, previous)
+                : applyRow(donor == null ? change : change.completedFrom(donor.row()));
+    }
+
+    /** Sorted changes are known by being held, but for the delete of a displaced row, which is not. */
+    private boolean isResent(Change change) {
+        return (sorted != null && sorted.holds(change))
+                || ((sorted == null || (change.deletes() && change.move() != null))
+                        && marks.cover(change.operation(), change.position(), change.time()));
+    }
+
+    private Outcome applyRow(Change change) {
+        if (!change.unavailable().isEmpty()) {
+            notes.add(Note.UNKNOWN_VALUE);
+        }
+        boolean displacing = change.move() != null
+                && timeline().live() != null
+                && settings.hardDeletes() != Settings.HardDeletes.IGNORE;
+        Outcome outcome = take(change, lastRow);
+        // A row that is too late may be a resent one that is no longer held.
+        if (outcome != Outcome.DEAD_LETTER || requireNonNull(sorted).isLatest(change)) {
+            lastRow = new LastRow(change.row(), change.time(), change.unavailable(), displacing);
+        }
+        return outcome;
+    }
+
+    private Outcome take(Change change, @Nullable LastRow previous) {
+        if (sorted == null) {
+            return inLogOrder.apply(change, previous, null);
+        }
+        refusal = sorted.refusal(change);
+        if (refusal != null) {
+            return Outcome.DEAD_LETTER;
+        }
+        Outcome outcome = sorted.add(change);
+        dropOld();
+        return outcome;
+    }
+
+    void dropOld() {
+        if (sorted != null) {
+            sorted.dropOld();
+        }
     }
 
     /** Debezium follows a delete with a null record. One that comes alone is all that compaction left of a delete. */
     Outcome apply(Event.NullRecord record) {
         boolean expected = afterDelete;
         afterDelete = false;
-        if (expected || timeline.live() == null) {
+        if (expected || timeline().live() == null) {
             return Outcome.UNCHANGED;
         }
         marks = Marks.NONE;
-        return delete(Operation.DELETE, record.key(), record.origin());
+        return take(Change.delete(Operation.DELETE, record.key(), record.origin(), null), null);
     }
 
     private void truncate(Event.Truncate truncate) {
-        Version live = timeline.live();
+        Version live = timeline().live();
         Instant time = truncate.origin().time();
-        if (live != null && !marks.cover(Operation.TRUNCATE, truncate.position(), time)) {
+        if (sorted != null) {
+            sorted.offer(truncate);
+        } else if (live != null && !marks.cover(Operation.TRUNCATE, truncate.position(), time)) {
             marks = marks.advance(Operation.TRUNCATE, truncate.position(), time);
-            delete(Operation.TRUNCATE, live.row(), truncate.origin());
+            inLogOrder.apply(truncate.of(live.row()), null, null);
         }
     }
 
@@ -110,10 +185,10 @@ final class KeyHistory {
         if (claim == null) {
             return true;
         }
-        if (timeline.live() == null || owner == null) {
+        if (timeline().live() == null || owner == null) {
             owner = new Owner(claim.after(), false);
             // Without a full before image, a delete names a made-up key.
-            return change.operation() != Operation.DELETE || timeline.boundary() != null;
+            return change.operation() != Operation.DELETE || timeline().boundary() != null;
         }
         boolean another = claim.certain()
                 ? claim.before() != owner.hash()
@@ -124,158 +199,5 @@ final class KeyHistory {
         boolean released = change.operation() == Operation.DELETE && !another;
         owner = released ? null : another ? new Owner(owner.hash(), true) : new Owner(claim.after(), owner.contested());
         return !another;
-    }
-
-    private Outcome applyDelete(Change change) {
-        // Rows that swap keys under a deferred constraint: this deletes the row that had the key, which is closed.
-        if (change.move() != null
-                && lastRow != null
-                && lastRow.displacing()
-                && lastRow.time().equals(change.time())) {
-            lastRow = new LastRow(lastRow.row(), lastRow.time(), lastRow.unknownColumns(), false);
-            return Outcome.UNCHANGED;
-        }
-        return delete(Operation.DELETE, change.row(), change.origin());
-    }
-
-    private Outcome delete(Operation operation, Row key, Origin origin) {
-        Version live = timeline.live();
-        boolean unseen = timeline.boundary() == null;
-        if (settings.hardDeletes() == HardDeletes.IGNORE
-                || (unseen && settings.hardDeletes() == HardDeletes.INVALIDATE)) {
-            return Outcome.IGNORED;
-        }
-        if (live == null && !unseen) {
-            return Outcome.UNCHANGED;
-        }
-        Instant at = timeline.raise(origin.time());
-        int seq = timeline.seqAt(at);
-        if (settings.hardDeletes() == HardDeletes.INVALIDATE) {
-            close(at);
-        } else if (live == null) {
-            open(new Version(
-                    VersionIds.of(key, at, seq), Rows.keyOnly(key), at, null, seq, operation, origin, null, List.of()));
-        } else {
-            open(new Version(
-                    VersionIds.after(live.id(), at),
-                    live.row(),
-                    at,
-                    null,
-                    seq,
-                    operation,
-                    origin,
-                    null,
-                    live.unknownColumns()));
-        }
-        return Outcome.DELETED;
-    }
-
-    private Outcome applyRow(Change change, @Nullable LastRow donor) {
-        LastRow previous = lastRow;
-        LastRow current = complete(change, donor);
-        lastRow = current;
-        Row row = current.row();
-        Tracking columns = tracking.apply(row);
-        if (columns.isSoftDeleted(row)) {
-            return delete(Operation.DELETE, row, change.origin());
-        }
-
-        Instant updatedAt = columns.updatedAt(row);
-        Instant previousUpdatedAt =
-                previous == null ? null : tracking.apply(previous.row()).updatedAt(previous.row());
-        Instant trusted = isTrusted(updatedAt, previousUpdatedAt, change.time()) ? updatedAt : null;
-        if (trusted == null && settings.updatedAt() != null) {
-            notes.add(Note.UNTRUSTED_UPDATED_AT);
-        }
-
-        Version live = timeline.live();
-        if (live == null) {
-            return openRow(change, current, trusted, null);
-        }
-        boolean byTimestamp = settings.strategy() == Strategy.TIMESTAMP;
-        if (byTimestamp
-                && trusted == null
-                && settings.staleUpdatedAt() == StaleUpdatedAt.IGNORE
-                && previous != null
-                && !previous.time().equals(change.time())
-                && (updatedAt == null || (previousUpdatedAt != null && !updatedAt.isAfter(previousUpdatedAt)))) {
-            return Outcome.IGNORED;
-        }
-        BitSet differences = Rows.differences(live.row(), row, change.inferred());
-        if ((byTimestamp && trusted != null) || columns.tracksAny(differences)) {
-            return openRow(change, current, trusted, differences);
-        }
-        if (differences.isEmpty() || settings.untrackedChanges() == UntrackedChanges.IGNORE) {
-            return Outcome.UNCHANGED;
-        }
-        Version overwritten = live.withRow(Rows.overwrite(live.row(), row), current.unknownColumns());
-        writes.add(new Write(Action.REVISE, overwritten));
-        timeline = new Timeline(overwritten, timeline.boundary(), timeline.openedAtBoundary(), true);
-        return Outcome.OVERWRITTEN;
-    }
-
-    private LastRow complete(Change change, @Nullable LastRow donor) {
-        Row row = change.row();
-        List<String> unknown = change.unavailable();
-        if (donor != null && !unknown.isEmpty()) {
-            row = Rows.fill(row, unknown, donor.row());
-            // A value that was left out is never NULL, so a NULL in the donor is not it.
-            unknown = unknown.stream()
-                    .filter(name -> donor.row().value(name) == null)
-                    .toList();
-        }
-        if (!unknown.isEmpty()) {
-            notes.add(Note.UNKNOWN_VALUE);
-        }
-        boolean displacing =
-                change.move() != null && timeline.live() != null && settings.hardDeletes() != HardDeletes.IGNORE;
-        return new LastRow(row, change.time(), unknown, displacing);
-    }
-
-    private boolean isTrusted(@Nullable Instant updatedAt, @Nullable Instant previous, Instant time) {
-        return updatedAt != null
-                && !updatedAt.equals(previous)
-                && updatedAt.isAfter(requireNonNullElse(timeline.boundary(), Instant.MIN))
-                && !updatedAt.isAfter(time.plus(TOLERATED_CLOCK_SKEW));
-    }
-
-    private Outcome openRow(Change change, LastRow current, @Nullable Instant trusted, @Nullable BitSet differences) {
-        Instant first = settings.firstValidFrom();
-        boolean backdated = first != null
-                && change.operation() == Operation.READ
-                && timeline.boundary() == null
-                && first.isBefore(change.time());
-        Instant from = timeline.raise(requireNonNullElse(backdated ? first : trusted, change.time()));
-        int seq = timeline.seqAt(from);
-        Row row = current.row();
-        List<String> changed = differences != null && settings.listsChangedColumns()
-                ? differences.stream().mapToObj(place -> Rows.name(row, place)).toList()
-                : null;
-        open(new Version(
-                VersionIds.of(row, from, seq),
-                row,
-                from,
-                null,
-                seq,
-                change.operation(),
-                change.origin(),
-                changed,
-                current.unknownColumns()));
-        return Outcome.NEW_VERSION;
-    }
-
-    private void open(Version version) {
-        close(version.validFrom());
-        writes.add(new Write(Action.OPEN, version));
-        timeline = new Timeline(version, version.validFrom(), version.seq() + 1, false);
-    }
-
-    private void close(Instant at) {
-        Version open = timeline.open();
-        if (open != null) {
-            // Compaction may remove an overwrite's own record, so the closing one must not pass for a plain close.
-            writes.add(new Write(timeline.overwritten() ? Action.REVISE : Action.CLOSE, open.closedAt(at)));
-        }
-        timeline = new Timeline(null, at, timeline.seqAt(at), false);
     }
 }

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param afterDelete whether the key's previous record was a delete, applied or resent
  * @param truncates how many of the partition's truncates have been offered to the key
+ * @param holdings null in log order, and until a change is held
  */
 public record KeyState(
         Timeline timeline,
@@ -14,19 +15,38 @@ public record KeyState(
         Marks marks,
         boolean afterDelete,
         @Nullable Owner owner,
-        int truncates) {
+        int truncates,
+        @Nullable Holdings holdings) {
+    KeyState(
+            Timeline timeline,
+            @Nullable LastRow lastRow,
+            Marks marks,
+            boolean afterDelete,
+            @Nullable Owner owner,
+            int truncates) {
+        this(timeline, lastRow, marks, afterDelete, owner, truncates, null);
+    }
 
     static final KeyState UNSEEN = new KeyState(Timeline.EMPTY, null, Marks.NONE, false, null, 0);
 
     public KeyState with(Timeline other) {
-        return new KeyState(other, lastRow, marks, afterDelete, owner, truncates);
+        return new KeyState(other, lastRow, marks, afterDelete, owner, truncates, holdings);
     }
 
     KeyState with(Marks other) {
-        return new KeyState(timeline, lastRow, other, afterDelete, owner, truncates);
+        return new KeyState(timeline, lastRow, other, afterDelete, owner, truncates, holdings);
     }
 
     public KeyState offered(int count) {
-        return new KeyState(timeline, lastRow, marks, afterDelete, owner, count);
+        return new KeyState(timeline, lastRow, marks, afterDelete, owner, count, holdings);
+    }
+
+    public KeyState with(Holdings other) {
+        return new KeyState(timeline, lastRow, marks, afterDelete, owner, truncates, other);
+    }
+
+    /** All that a key change needs of the old key. */
+    static @Nullable KeyState ofDonor(@Nullable LastRow donor) {
+        return donor == null ? null : new KeyState(Timeline.EMPTY, donor, Marks.NONE, false, null, 0);
     }
 }

@@ -4,5 +4,6 @@ package io.annals.history;
 public enum Note {
     UNTRUSTED_UPDATED_AT,
     UNKNOWN_VALUE,
-    REPLACED_CHARACTER
+    REPLACED_CHARACTER,
+    BACKDATED_UPDATED_AT
 }

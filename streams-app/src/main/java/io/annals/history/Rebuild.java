@@ -42,6 +42,10 @@ public final class Rebuild {
         @Nullable
         LastRow donor(Event.Change change);
 
+        default @Nullable LastRow donorOf(Event.Located event) {
+            return event instanceof Event.Change change && change.needsDonor() ? donor(change) : null;
+        }
+
         /** Called once for each event, with what it did. */
         void met(Event.Located event, Result result);
     }
@@ -161,7 +165,7 @@ public final class Rebuild {
                 new KeyState(Timeline.EMPTY, lastKeptRow(), Marks.NONE, false, null, 0),
                 Truncates.NONE);
         for (Event.Located event : events.subList(0, cut)) {
-            earlier.apply(event, donor(event));
+            earlier.apply(event, log.donorOf(event));
             log.met(event, Result.passedOver());
         }
         List<Version> versions = new ArrayList<>(old.subList(0, kept));
@@ -288,10 +292,6 @@ public final class Rebuild {
         return marks;
     }
 
-    private @Nullable LastRow donor(Event.Located event) {
-        return event instanceof Event.Change change && change.needsDonor() ? log.donor(change) : null;
-    }
-
     private void applyRange(Chain chain, int past, @Nullable Instant awaitedEnd) {
         Instant end = awaitedEnd;
         boolean succeeded = kept > 0 && isSucceeded(old.get(kept - 1));
@@ -303,7 +303,7 @@ public final class Rebuild {
                 chain.close(end);
                 end = null;
             }
-            Result result = chain.apply(i == indexOfVersion(kept) ? completed(event) : event, donor(event));
+            Result result = chain.apply(i == indexOfVersion(kept) ? completed(event) : event, log.donorOf(event));
             log.met(event, result);
             boolean endIsMet = result.outcome() == Outcome.DELETED
                     || (end != null
@@ -325,18 +325,7 @@ public final class Rebuild {
                 || !(event instanceof Event.Change change)) {
             return event;
         }
-        Row opened = old.get(kept).row();
-        return new Event.Change(
-                change.operation(),
-                Rows.fill(change.row(), change.unavailable(), opened),
-                change.unavailable().stream()
-                        .filter(name -> opened.value(name) == null)
-                        .toList(),
-                change.inferred(),
-                change.origin(),
-                change.position(),
-                change.move(),
-                change.claim());
+        return change.completedFrom(old.get(kept).row());
     }
 
     /** Past the range, versions start and end where they did. */
@@ -347,7 +336,7 @@ public final class Rebuild {
                 .orElse(old.size());
         int until = indexOfVersion(later);
         for (Event.Located event : events.subList(past, until)) {
-            Result result = chain.consider(event, donor(event));
+            Result result = chain.consider(event, log.donorOf(event));
             if (result.outcome() == Outcome.OVERWRITTEN) {
                 chain.take(event, result);
             } else {

@@ -111,7 +111,7 @@ public final class Repair {
             if (other.id().equals(row.id())
                     && Objects.equals(other.validTo(), row.validTo())
                     && other.isTombstone() == row.isTombstone()
-                    && other.row().isIdenticalTo(row.row())) {
+                    && other.row().equals(row.row())) {
                 return true;
             }
         }

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -22,13 +23,16 @@ public final class Rules {
     public interface States {
         @Nullable
         KeyState find(Key key);
-    }
 
-    private static final String SHARED_KEY = "another live row has the same unique_key, or a delete names a unique_key"
-            + " that no row had. Choose columns that are unique in the source, and make it send full before images";
+        /** Asked for only under order_by: valid_time. */
+        default Shelves shelves(Key key) {
+            throw new UnsupportedOperationException("these states are in log order");
+        }
+    }
 
     private final Settings settings;
     private final Map<Layout, Tracking> trackings = new HashMap<>();
+    private @Nullable Rules withoutWindow;
 
     public Rules(Settings settings) {
         this.settings = settings;
@@ -36,6 +40,13 @@ public final class Rules {
 
     Settings settings() {
         return settings;
+    }
+
+    Rules withoutWindow() {
+        if (withoutWindow == null) {
+            withoutWindow = new Rules(settings.withoutWindow());
+        }
+        return withoutWindow;
     }
 
     public Result apply(Event event, States states, Truncates truncates) {
@@ -57,7 +68,7 @@ public final class Rules {
                 return application.result(Outcome.RESENT, truncate.origin().time());
             }
             boolean deletes = settings.truncatesDelete();
-            return new Application(states, truncates.after(truncate, deletes))
+            return new Application(states, truncates.after(truncate, settings))
                     .result(
                             deletes ? Outcome.DELETED : Outcome.IGNORED,
                             truncate.origin().time());
@@ -65,11 +76,11 @@ public final class Rules {
         return application.result(Outcome.IGNORED, null);
     }
 
-    /** Offers a key the truncates that it has missed. The result is empty when there is nothing to do. */
-    public Result sweep(Key key, KeyState state, Truncates truncates) {
-        Application application = new Application(other -> null, truncates);
-        if (state.timeline().live() != null && state.truncates() < truncates.count()) {
-            application.load(key, state);
+    /** Offers a key the truncates that it has missed, and drops what late_window lets go. The result is empty when there is nothing to do. */
+    public Result sweep(Key key, KeyState state, States states, Truncates truncates) {
+        Application application = new Application(states, truncates);
+        if (state.holdings() != null || (state.timeline().live() != null && state.truncates() < truncates.count())) {
+            application.load(key, state).dropOld();
         }
         return application.result(application.writes.isEmpty() ? Outcome.UNCHANGED : Outcome.DELETED, null);
     }
@@ -111,22 +122,37 @@ public final class Rules {
         }
 
         KeyHistory load(Key key, KeyState state) {
-            KeyHistory history = new KeyHistory(settings, Rules.this::tracking, state, truncates, writes, notes);
+            KeyHistory history = new KeyHistory(
+                    settings, Rules.this::tracking, state, () -> states.shelves(key), truncates, writes, notes);
             keys.put(key, history);
             return history;
         }
 
         Result result(Outcome outcome, @Nullable Instant time) {
             Map<Key, KeyState> changed = new LinkedHashMap<>(2);
-            keys.forEach((key, history) -> changed.put(key, history.state()));
+            Map<Key, Map<Slot, Optional<Held>>> held = settings.validTime() == null ? Map.of() : new LinkedHashMap<>(2);
+            String refusal = null;
+            for (Map.Entry<Key, KeyHistory> key : keys.entrySet()) {
+                KeyHistory history = key.getValue();
+                changed.put(key.getKey(), history.state());
+                if (!history.held().isEmpty()) {
+                    held.put(key.getKey(), history.held());
+                }
+                // Of a key change, the new key's half decides; but the old key's delete must not be lost in silence for
+                // being late.
+                refusal = history.refusal() != null && (outcome == Outcome.DEAD_LETTER || settings.validTime() != null)
+                        ? history.refusal()
+                        : refusal;
+            }
             return new Result(
-                    outcome,
+                    refusal == null ? outcome : Outcome.DEAD_LETTER,
                     changed,
+                    held,
                     writes,
                     notes,
                     truncates,
                     time,
-                    outcome == Outcome.DEAD_LETTER ? SHARED_KEY : null);
+                    refusal);
         }
     }
 }

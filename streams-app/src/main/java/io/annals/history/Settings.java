@@ -1,5 +1,6 @@
 package io.annals.history;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param checkCols null for all
  * @param zone that of a zoneless updatedAt
+ * @param validTime null in log order
  */
 public record Settings(
         Strategy strategy,
@@ -23,7 +25,43 @@ public record Settings(
         @Nullable String softDeleteCol,
         OnTruncate onTruncate,
         @Nullable Instant firstValidFrom,
-        boolean listsChangedColumns) {
+        boolean listsChangedColumns,
+        @Nullable ValidTime validTime) {
+    /**
+     * What goes with {@code order_by: valid_time}.
+     *
+     * @param end the valid_to of open rows, or infinity. No version can start then or later
+     */
+    public record ValidTime(@Nullable Duration lateWindow, boolean bitemporal, Instant end) {
+        public ValidTime withWindow(@Nullable Duration other) {
+            return new ValidTime(other, bitemporal, end);
+        }
+    }
+
+    public boolean bitemporal() {
+        return validTime != null && validTime.bitemporal;
+    }
+
+    public @Nullable Duration lateWindow() {
+        return validTime == null ? null : validTime.lateWindow;
+    }
+
+    Settings withoutWindow() {
+        return new Settings(
+                strategy,
+                checkCols,
+                excludeCols,
+                untrackedChanges,
+                updatedAt,
+                staleUpdatedAt,
+                zone,
+                hardDeletes,
+                softDeleteCol,
+                onTruncate,
+                firstValidFrom,
+                listsChangedColumns,
+                validTime == null ? null : validTime.withWindow(null));
+    }
 
     /** Whether a truncate ends live versions. */
     public boolean truncatesDelete() {

@@ -37,6 +37,10 @@ public record Timeline(@Nullable Version open, @Nullable Instant boundary, int o
         return open == null || open.isTombstone() ? null : open;
     }
 
+    public Timeline withOverwritten(boolean changed) {
+        return new Timeline(open, boundary, openedAtBoundary, changed);
+    }
+
     Instant raise(Instant time) {
         return boundary != null && time.isBefore(boundary) ? boundary : time;
     }

@@ -10,13 +10,18 @@ import java.util.stream.Stream;
  * with the same result either way, so a sweep can go in steps between other records.
  *
  * @param unswept the last of the count, which some live key may not have been offered yet
+ * @param held under order_by: valid_time, all that delete, since a late row can come before any
  */
-public record Truncates(int count, List<Event.Truncate> unswept, Marks marks) {
-    public static final Truncates NONE = new Truncates(0, List.of(), Marks.NONE);
+public record Truncates(int count, List<Event.Truncate> unswept, Marks marks, List<Event.Truncate> held) {
+    public static final Truncates NONE = new Truncates(0, List.of(), Marks.NONE, List.of());
 
     public boolean isResent(Event.Truncate truncate) {
-        return marks.cover(
-                Operation.TRUNCATE, truncate.position(), truncate.origin().time());
+        return held.isEmpty()
+                ? marks.cover(
+                        Operation.TRUNCATE,
+                        truncate.position(),
+                        truncate.origin().time())
+                : held.stream().anyMatch(known -> known.moment().equals(truncate.moment()));
     }
 
     /** Whether the source made this change before a truncate that has been applied. */
@@ -31,24 +36,42 @@ public record Truncates(int count, List<Event.Truncate> unswept, Marks marks) {
                                                 .subList(0, mark.position().size() - 1)))));
     }
 
+    /** Whether a truncate with the change's own time comes after it in the source. */
+    public boolean followAtOnce(Event.Change change) {
+        return held.stream()
+                .anyMatch(truncate -> truncate.origin().time().equals(change.time())
+                        && change.moment().isBefore(truncate.moment()));
+    }
+
     /** Knows the truncate from now on, and offers it to no key. */
     public Truncates past(Event.Truncate truncate) {
-        return after(truncate, false);
+        return new Truncates(
+                count,
+                unswept,
+                marks.advance(
+                        Operation.TRUNCATE,
+                        truncate.position(),
+                        truncate.origin().time()),
+                held);
     }
 
     public Truncates swept() {
-        return new Truncates(count, List.of(), marks);
+        return new Truncates(count, List.of(), marks, held);
     }
 
-    Truncates after(Event.Truncate truncate, boolean deletes) {
-        Marks advanced = marks.advance(
-                Operation.TRUNCATE, truncate.position(), truncate.origin().time());
-        return deletes
+    Truncates after(Event.Truncate truncate, Settings settings) {
+        Truncates past = past(truncate);
+        return settings.truncatesDelete()
                 ? new Truncates(
                         count + 1,
-                        Stream.concat(unswept.stream(), Stream.of(truncate)).toList(),
-                        advanced)
-                : new Truncates(count, unswept, advanced);
+                        with(unswept, truncate),
+                        past.marks,
+                        settings.validTime() == null ? held : with(held, truncate))
+                : past;
+    }
+
+    private static List<Event.Truncate> with(List<Event.Truncate> truncates, Event.Truncate next) {
+        return Stream.concat(truncates.stream(), Stream.of(next)).toList();
     }
 
     boolean anyAfter(Instant time) {

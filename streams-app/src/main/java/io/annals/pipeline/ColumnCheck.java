@@ -18,6 +18,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /**
@@ -25,6 +26,10 @@ import java.util.stream.Stream;
  * error; one that it has dropped is only a warning. A history's partitions share one.
  */
 public final class ColumnCheck {
+    /** One or two may be a mistake that someone has corrected by hand. */
+    private static final int BACKDATED_TO_WARN = 3;
+
+    private final AtomicLong backdated = new AtomicLong();
     private final HistoryConfig history;
     private final Messages messages;
     private final Set<Layout> checked = ConcurrentHashMap.newKeySet();
@@ -107,6 +112,14 @@ public final class ColumnCheck {
 
     private boolean wasKnown(String name) {
         return known.stream().anyMatch(layout -> TableFormat.find(name, layout) >= 0);
+    }
+
+    void meetBackdated() {
+        if (backdated.incrementAndGet() == BACKDATED_TO_WARN) {
+            messages.warn(history.rules().updatedAt()
+                    + " keeps going back in time, and in log order such a version starts when it was committed. If it is an effective date, or changes arrive out of order, set order_by: valid_time"
+                    + history.place("updated_at"));
+        }
     }
 
     boolean hasSeenRows() {

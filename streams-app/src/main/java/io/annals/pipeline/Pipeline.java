@@ -13,6 +13,7 @@ import io.annals.history.Outcome;
 import io.annals.history.Result;
 import io.annals.history.Rules;
 import io.annals.history.Settings;
+import io.annals.history.Shelves;
 import io.annals.history.Truncates;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
@@ -36,6 +37,8 @@ public final class Pipeline {
         /** For the key form, see {@link ChangeDecoder.Decoded}. */
         @Nullable
         KeyState find(Key key, @Nullable Integer keyForm);
+
+        Shelves shelves(Key key);
     }
 
     /** What the caller knows of the partition. */
@@ -86,16 +89,39 @@ public final class Pipeline {
     /** A bad record gives a dead letter. Whatever must stop the history is thrown as a {@link Problem}. After a {@link RegistryFailure}, the record can be offered again. */
     public Result accept(ChangeRecord record, Partition partition) {
         return accept(record, partition, decoded -> {
-            Result result =
-                    rules.apply(decoded.event(), key -> partition.find(key, decoded.keyForm()), partition.truncates());
+            Result result = rules.apply(decoded.event(), states(partition, decoded.keyForm()), partition.truncates());
             if (decoded.event() instanceof Event.Change change
                     && result.outcome() != Outcome.RESENT
                     && history.rules().truncatesDelete()
-                    && partition.truncates().follow(change)) {
+                    && isOvertaken(change, partition.truncates())) {
                 partition.meetTruncate(change.time());
+            }
+            if (result.notes().contains(Note.BACKDATED_UPDATED_AT)) {
+                columns.meetBackdated();
             }
             return result;
         });
+    }
+
+    /** A sorted change finds its side of a truncate by itself, unless their times are equal or are recorded. */
+    private boolean isOvertaken(Event.Change change, Truncates truncates) {
+        return history.byValidTime() && !history.rules().bitemporal()
+                ? truncates.followAtOnce(change)
+                : truncates.follow(change);
+    }
+
+    private static Rules.States states(Partition partition, @Nullable Integer keyForm) {
+        return new Rules.States() {
+            @Override
+            public @Nullable KeyState find(Key key) {
+                return partition.find(key, keyForm);
+            }
+
+            @Override
+            public Shelves shelves(Key key) {
+                return partition.shelves(key);
+            }
+        };
     }
 
     /** The same, for a caller that applies the rules its own way. */
@@ -123,8 +149,8 @@ public final class Pipeline {
         }
     }
 
-    public Result sweep(Key key, KeyState state, Truncates truncates) {
-        return rules.sweep(key, state, truncates);
+    public Result sweep(Key key, KeyState state, Partition partition, Truncates truncates) {
+        return rules.sweep(key, state, states(partition, null), truncates);
     }
 
     private void check(ChangeDecoder.Decoded decoded, Source partition) {

@@ -2,6 +2,7 @@ package io.annals.state;
 
 import static java.util.Objects.requireNonNull;
 
+import io.annals.history.Event;
 import io.annals.history.KeyState;
 import io.annals.history.LastRow;
 import io.annals.history.Marks;
@@ -29,13 +30,10 @@ public final class KeyStateCodec {
     public byte[] encode(KeyState state) {
         Encoder out = new Encoder();
         Timeline timeline = state.timeline();
-        out.optional(timeline.open(), open -> write(out, open));
-        out.optional(timeline.boundary(), out::instant);
-        out.number(timeline.openedAtBoundary());
-        out.flag(timeline.overwritten());
+        write(out, timeline, null);
         out.optional(state.lastRow(), last -> {
             out.optional(
-                    timeline.open() != null && timeline.open().row().isIdenticalTo(last.row()) ? null : last.row(),
+                    timeline.open() != null && timeline.open().row().equals(last.row()) ? null : last.row(),
                     row -> write(out, row));
             out.instant(last.time());
             out.texts(last.unknownColumns());
@@ -48,13 +46,13 @@ public final class KeyStateCodec {
             out.flag(owner.contested());
         });
         out.number(state.truncates());
+        out.optional(state.holdings(), holdings -> HoldingsCodec.write(out, holdings));
         return out.done();
     }
 
     public KeyState decode(byte[] stored) {
         Decoder in = new Decoder(stored);
-        Timeline timeline =
-                new Timeline(in.optional(() -> version(in)), in.optional(in::instant), in.integer(), in.flag());
+        Timeline timeline = timeline(in, null);
         return new KeyState(
                 timeline,
                 in.optional(() -> new LastRow(
@@ -65,13 +63,59 @@ public final class KeyStateCodec {
                 marks(in),
                 in.flag(),
                 in.optional(() -> new Owner(in.number(), in.flag())),
-                in.integer());
+                in.integer(),
+                in.optional(() -> HoldingsCodec.read(in)));
+    }
+
+    /** @param known a row that the reader will have too, and that is then not written again */
+    void write(Encoder out, Timeline timeline, @Nullable Row known) {
+        out.optional(timeline.open(), open -> write(out, open, known));
+        out.optional(timeline.boundary(), out::instant);
+        out.number(timeline.openedAtBoundary());
+        out.flag(timeline.overwritten());
+    }
+
+    Timeline timeline(Decoder in, @Nullable Row known) {
+        return new Timeline(in.optional(() -> version(in, known)), in.optional(in::instant), in.integer(), in.flag());
+    }
+
+    void write(Encoder out, Event.Change change) {
+        out.text(change.operation().code());
+        write(out, change.row());
+        out.texts(change.unavailable());
+        out.flag(change.inferred());
+        write(out, change.origin());
+        out.optional(change.position(), position -> write(out, position));
+        out.optional(change.move(), move -> out.optional(move.from(), from -> write(out, from)));
+        out.optional(change.claim(), claim -> {
+            out.number(claim.before());
+            out.number(claim.after());
+            out.flag(claim.certain());
+        });
+        out.optional(change.pin(), pin -> {
+            out.text(pin.id());
+            out.instant(pin.validFrom());
+            out.number(pin.seq());
+        });
+    }
+
+    Event.Change change(Decoder in) {
+        return new Event.Change(
+                Operation.of(in.text()),
+                row(in),
+                in.texts(),
+                in.flag(),
+                origin(in),
+                in.optional(() -> position(in)),
+                in.optional(() -> new Event.Move(in.optional(() -> row(in)))),
+                in.optional(() -> new Event.Claim(in.number(), in.number(), in.flag())),
+                in.optional(() -> new Event.Pin(in.text(), in.instant(), in.integer())));
     }
 
     /** An open version, so it has no end. */
-    void write(Encoder out, Version version) {
+    void write(Encoder out, Version version, @Nullable Row known) {
         out.text(version.id());
-        write(out, version.row());
+        out.optional(version.row().equals(known) ? null : version.row(), row -> write(out, row));
         out.instant(version.validFrom());
         out.number(version.seq());
         out.text(version.operation().code());
@@ -80,10 +124,10 @@ public final class KeyStateCodec {
         out.texts(version.unknownColumns());
     }
 
-    Version version(Decoder in) {
+    Version version(Decoder in, @Nullable Row known) {
         return new Version(
                 in.text(),
-                row(in),
+                in.flag() ? row(in) : requireNonNull(known),
                 in.instant(),
                 null,
                 in.integer(),

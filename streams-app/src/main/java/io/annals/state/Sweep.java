@@ -2,6 +2,7 @@ package io.annals.state;
 
 import io.annals.history.Event;
 import io.annals.history.Truncates;
+import java.util.List;
 
 /**
  * A partition's truncates, and how far the sweep that applies them has come.
@@ -19,22 +20,27 @@ public record Sweep(Truncates truncates, String nextKey) {
     public byte[] encode() {
         Encoder out = new Encoder();
         out.number(truncates.count());
-        out.list(truncates.unswept(), truncate -> {
-            KeyStateCodec.write(out, truncate.origin());
-            out.optional(truncate.position(), position -> KeyStateCodec.write(out, position));
-        });
+        write(out, truncates.unswept());
         KeyStateCodec.write(out, truncates.marks());
+        write(out, truncates.held());
         out.text(nextKey);
         return out.done();
     }
 
     public static Sweep decode(byte[] stored) {
         Decoder in = new Decoder(stored);
-        Truncates truncates = new Truncates(
-                in.integer(),
-                in.list(() ->
-                        new Event.Truncate(KeyStateCodec.origin(in), in.optional(() -> KeyStateCodec.position(in)))),
-                KeyStateCodec.marks(in));
-        return new Sweep(truncates, in.text());
+        return new Sweep(new Truncates(in.integer(), truncates(in), KeyStateCodec.marks(in), truncates(in)), in.text());
+    }
+
+    private static void write(Encoder out, List<Event.Truncate> truncates) {
+        out.list(truncates, truncate -> {
+            KeyStateCodec.write(out, truncate.origin());
+            out.optional(truncate.position(), position -> KeyStateCodec.write(out, position));
+        });
+    }
+
+    private static List<Event.Truncate> truncates(Decoder in) {
+        return in.list(
+                () -> new Event.Truncate(KeyStateCodec.origin(in), in.optional(() -> KeyStateCodec.position(in))));
     }
 }

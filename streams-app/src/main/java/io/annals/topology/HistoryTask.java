@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
 import io.annals.history.Counts;
-import io.annals.history.Key;
 import io.annals.history.Outcome;
 import io.annals.history.Result;
 import io.annals.pipeline.Pipeline;
 import io.annals.report.Problem;
+import io.annals.schema.Origin;
 import io.annals.schema.Version;
 import io.annals.schema.registry.RegistryFailure;
 import io.annals.state.DecoderMemory;
@@ -17,10 +17,11 @@ import io.annals.state.Progress;
 import io.annals.state.Sweep;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.lang3.ArrayUtils;
+import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.processor.Cancellable;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -135,7 +136,7 @@ final class HistoryTask {
         partition.at(offset, record.key());
         Result result = shared.patiently(() -> pipeline.accept(read, partition));
         stopIfBad(result, offset);
-        if (!store(result)) {
+        if (!store(result, offset)) {
             result = Result.deadLetter(
                     "its version would be too large for the history's topics. Raise max_record_size",
                     partition.truncates());
@@ -163,25 +164,26 @@ final class HistoryTask {
     }
 
     /** Stores the states and sends the versions: all of them, or none if one is too large. */
-    private boolean store(Result result) {
+    private boolean store(Result result, @Nullable Long offset) {
         int limit = shared.config().maxStoredBytes() - MARGIN;
         List<Record<Outgoing, byte[]>> change = shared.patiently(() -> outbox.prepare(result.writes()));
-        Map<Key, byte[]> states = new LinkedHashMap<>(2);
-        result.states().forEach((key, state) -> states.put(key, keys.encode(state)));
+        List<KeyValue<Bytes, byte[]>> stored = keys.encode(result);
         for (int i = 0; i < change.size(); i++) {
             Version version = result.writes().get(i).version();
-            // Only a new row can be too large. Ending one must always work.
-            if (version.validTo() == null
+            // Only a new row can be too large, and a late one is closed from the start. Ending one must always work.
+            boolean isNew = version.isOpen() || version.origin().place().equals(new Origin.Place(number, offset));
+            if (isNew
                     && !version.isTombstone()
-                    && change.get(i).value().length > limit) {
+                    && ArrayUtils.getLength(change.get(i).value()) > limit) {
                 return false;
             }
         }
-        if (result.outcome() != Outcome.DELETED && states.values().stream().anyMatch(state -> state.length > limit)) {
+        if (result.outcome() != Outcome.DELETED
+                && stored.stream().anyMatch(entry -> ArrayUtils.getLength(entry.value) > limit)) {
             return false;
         }
-        states.forEach(keys::put);
-        outbox.send(change, result.writes());
+        keys.put(stored);
+        outbox.send(change, result);
         return true;
     }
 
@@ -208,7 +210,7 @@ final class HistoryTask {
         if (!sweep.isDone() && !halted) {
             long deadline = System.nanoTime() + SWEEP_STEP.toNanos();
             Optional<String> next = keys.scan(sweep.nextKey(), (key, state) -> {
-                store(pipeline.sweep(key, state, sweep.truncates()));
+                store(pipeline.sweep(key, state, partition, sweep.truncates()), null);
                 return System.nanoTime() - deadline < 0;
             });
             partition.store(new Sweep(

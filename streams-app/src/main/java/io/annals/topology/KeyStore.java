@@ -1,11 +1,19 @@
 package io.annals.topology;
 
+import io.annals.history.Held;
 import io.annals.history.Key;
 import io.annals.history.KeyState;
+import io.annals.history.Place;
+import io.annals.history.Result;
+import io.annals.history.Shelves;
+import io.annals.history.Slot;
 import io.annals.schema.Layout;
+import io.annals.state.HeldCodec;
 import io.annals.state.KeyEntry;
 import io.annals.state.KeyStateCodec;
 import io.annals.state.Layouts;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
@@ -21,11 +29,13 @@ final class KeyStore {
 
     private final KeyValueStore<Bytes, byte[]> store;
     private final KeyStateCodec codec;
+    private final HeldCodec heldCodec;
 
     KeyStore(KeyValueStore<Bytes, byte[]> store, Consumer<Layout> known) {
         this.store = store;
         Layouts layouts = new Layouts((id, layout) -> store.put(entry(KeyEntry.LAYOUT, Long.toHexString(id)), layout));
         codec = new KeyStateCodec(layouts);
+        heldCodec = new HeldCodec(codec);
         try (KeyValueIterator<Bytes, byte[]> stored =
                 store.prefixScan(KeyEntry.LAYOUT.name(""), new ByteArraySerializer())) {
             stored.forEachRemaining(layout -> known.accept(layouts.load(layout.value)));
@@ -42,12 +52,45 @@ final class KeyStore {
         return stored == null ? null : codec.decode(stored);
     }
 
-    byte[] encode(KeyState state) {
-        return codec.encode(state);
+    Shelves shelves(Key key) {
+        return new Shelves() {
+            @Override
+            public @Nullable Held first(Slot from) {
+                return next(store.range(name(key, from), name(key, new Slot(from.shelf(), Place.LAST))));
+            }
+
+            @Override
+            public @Nullable Held last(Slot upTo) {
+                return next(store.reverseRange(name(key, new Slot(upTo.shelf(), Place.FIRST)), name(key, upTo)));
+            }
+        };
     }
 
-    void put(Key key, byte[] encoded) {
-        store.put(entry(KeyEntry.STATE, key.text()), encoded);
+    private static Bytes name(Key key, Slot slot) {
+        return Bytes.wrap(HeldCodec.name(key, slot));
+    }
+
+    private @Nullable Held next(KeyValueIterator<Bytes, byte[]> entries) {
+        try (entries) {
+            KeyValue<Bytes, byte[]> entry = entries.hasNext() ? entries.next() : null;
+            return entry == null ? null : heldCodec.decode(entry.key.get(), entry.value);
+        }
+    }
+
+    /** The entries that store a result. A null value removes one. */
+    List<KeyValue<Bytes, byte[]>> encode(Result result) {
+        List<KeyValue<Bytes, byte[]>> entries = new ArrayList<>(2);
+        result.states()
+                .forEach((key, state) ->
+                        entries.add(KeyValue.pair(entry(KeyEntry.STATE, key.text()), codec.encode(state))));
+        result.held()
+                .forEach((key, edits) -> edits.forEach((slot, held) -> entries.add(KeyValue.pair(
+                        name(key, slot), held.map(heldCodec::encode).orElse(null)))));
+        return entries;
+    }
+
+    void put(List<KeyValue<Bytes, byte[]>> entries) {
+        entries.forEach(entry -> store.put(entry.key, entry.value));
     }
 
     /** Visits keys in order from the given one while the visitor says so. Returns the first that it did not visit. */

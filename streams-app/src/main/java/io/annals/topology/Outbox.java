@@ -1,8 +1,13 @@
 package io.annals.topology;
 
+import static java.util.Objects.requireNonNull;
+
 import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeRecord;
+import io.annals.history.Key;
+import io.annals.history.Result;
 import io.annals.history.Write;
+import io.annals.schema.Action;
 import io.annals.schema.TableFormat;
 import io.annals.schema.topic.HistoryEncoder;
 import io.annals.schema.topic.HistoryHeaders;
@@ -41,7 +46,7 @@ final class Outbox {
 
             records.add(record(
                     encoder.key(write.version().id()),
-                    encoder.value(format.row(write.version())),
+                    write.action() == Action.WITHDRAW ? null : encoder.value(format.row(write.version())),
                     HistoryHeaders.of(
                             topicId, HistoryHeaders.spell(write.action()), records.size() == writes.size() - 1)));
         }
@@ -49,18 +54,34 @@ final class Outbox {
     }
 
     /** Order holds only within a partition, so a version that began in another has its last word there too. */
-    void send(List<Record<Outgoing, byte[]>> change, List<Write> writes) {
+    void send(List<Record<Outgoing, byte[]>> change, Result result) {
         for (int i = 0; i < change.size(); i++) {
             Record<Outgoing, byte[]> record = change.get(i);
             context.forward(record, VERSIONS);
-            Integer home = writes.get(i).version().origin().partition();
-            if (home != null && home != record.key().partition()) {
-                context.forward(
-                        record.withKey(new Outgoing(home, record.key().key()))
-                                .withHeaders(HistoryHeaders.of(topicId, HistoryHeaders.ECHO, true)),
-                        VERSIONS);
+            for (int home : homes(result.writes().get(i), result)) {
+                if (home != record.key().partition()) {
+                    context.forward(
+                            record.withKey(new Outgoing(home, record.key().key()))
+                                    .withHeaders(HistoryHeaders.of(topicId, HistoryHeaders.ECHO, true)),
+                            VERSIONS);
+                }
             }
         }
+    }
+
+    /** In valid time, an id can pass from one change to another, so its origin does not say where its records are. */
+    private List<Integer> homes(Write write, Result result) {
+        if (write.action() == Action.OPEN) {
+            return List.of();
+        }
+        if (!history.byValidTime()) {
+            Integer home = write.version().origin().partition();
+            return home == null ? List.of() : List.of(home);
+        }
+        return requireNonNull(requireNonNull(
+                                result.states().get(Key.of(write.version().row())))
+                        .holdings())
+                .homes();
     }
 
     void deadLetter(ChangeRecord read, String reason) {

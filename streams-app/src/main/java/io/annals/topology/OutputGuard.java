@@ -42,11 +42,12 @@ public final class OutputGuard {
 
     static void verifyForm(HistoryConfig history, List<String> written) {
         written.stream()
-                .filter(setting -> !history.outputForm().contains(setting))
+                .filter(setting -> !history.outputForm().contains(setting) && !setting.equals(HistoryConfig.LOG_ORDER))
                 .findFirst()
                 .ifPresent(setting -> {
                     throw Problem.usage(history.name() + ": the readers of " + history.outputTopic()
                             + " and its table rely on the form that it has had. Set " + setting
+                            + ", or start another history under a new name"
                             + history.place(setting.substring(0, setting.indexOf(':'))));
                 });
     }

@@ -26,6 +26,7 @@ public record Start(Topic input, Topic output, Map<Integer, Long> offsets, Count
         return survey(cluster, names, names.history().allowPartial()).map(found -> {
             HistoryConfig history = names.history();
             Topic input = found.input();
+            found.stored().verifySorted(history);
             found.stored().bindings().values().forEach(binding -> InputGuard.verify(history, binding, input));
             Topic output = createTopics(cluster, names, input, maxBytes);
             return new Start(

@@ -7,10 +7,12 @@ import io.annals.history.Counts;
 import io.annals.history.Truncates;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
+import io.annals.report.Problem;
 import io.annals.state.Binding;
 import io.annals.state.DecoderMemory;
 import io.annals.state.Progress;
 import io.annals.state.Sweep;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -36,6 +38,29 @@ public record StoredProgress(
                     }
                 }));
         return stored;
+    }
+
+    /** Whether the state is in log order, and the config asks for valid time. */
+    public boolean needsSorting(HistoryConfig history) {
+        return history.byValidTime()
+                && bindings.values().stream()
+                        .anyMatch(binding -> binding.outputForm().contains(HistoryConfig.LOG_ORDER));
+    }
+
+    public void verifySorted(HistoryConfig history) {
+        if (needsSorting(history)) {
+            throw Problem.usage(history.name()
+                    + " has been kept in log order, so order_by: valid_time needs a replay. See what it would change with annals replay "
+                    + history.name() + history.place("order_by"));
+        }
+    }
+
+    /** The truncates of a partition that knows of them all. */
+    public Truncates truncates() {
+        return sweeps.values().stream()
+                .map(Sweep::truncates)
+                .max(Comparator.comparing(truncates -> truncates.held().size()))
+                .orElse(Truncates.NONE);
     }
 
     public boolean isBoundTo(Topic output) {

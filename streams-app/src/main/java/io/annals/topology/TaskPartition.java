@@ -2,6 +2,7 @@ package io.annals.topology;
 
 import io.annals.history.Key;
 import io.annals.history.KeyState;
+import io.annals.history.Shelves;
 import io.annals.history.Truncates;
 import io.annals.kafka.Topic;
 import io.annals.pipeline.Pipeline;
@@ -61,6 +62,11 @@ final class TaskPartition implements Pipeline.Partition {
             throw new Restart(Restart.Cause.STRAY);
         }
         return keys.find(KeyEntry.SEED, key);
+    }
+
+    @Override
+    public Shelves shelves(Key key) {
+        return keys.shelves(key);
     }
 
     private void verifyTopic() {

@@ -57,9 +57,9 @@ class ConfigFileTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            defaults: {order_by: valid_time}                      | not supported
-            defaults: {bitemporal: true}                          | not supported
-            defaults: {late_window: 1d}                           | not supported
+            defaults: {order_by: valid_time, late_window: 30} | such as 90d
+            defaults: {bitemporal: true}                          | needs order_by: valid_time, and updated_at
+            defaults: {late_window: 1d}                           | needs order_by: valid_time
             defaults: {output_format: avro}                       | needs a schema_registry
             defaults: {change_feed: {operation_col: a}}           | time_col is missing
             defaults: {snapshot_meta_column_names: {a: b}}        | unknown key a

@@ -77,7 +77,8 @@ class RebuildTest {
                 null,
                 Settings.OnTruncate.DELETE,
                 null,
-                random.nextBoolean()));
+                random.nextBoolean(),
+                null));
     }
 
     /** With ties, truncates, values left out, and changes that are sent again. */
@@ -252,7 +253,8 @@ class RebuildTest {
                 null,
                 Settings.OnTruncate.DELETE,
                 null,
-                false));
+                false,
+                null));
         for (int seed = 0; seed < SEEDS; seed++) {
             Random random = new Random(seed);
             Rules rules = rules(random);

@@ -34,6 +34,9 @@ final class HistorySchema {
     private static final String LOADED_AT = "annals.loaded_at";
     private static final String VALID_TO_CURRENT = "annals.valid_to_current";
 
+    private static final String ORDER_BY = "annals.order_by";
+    private static final String VALID_TIME = "valid_time";
+
     private HistorySchema() {}
 
     static Map<String, Object> describe(Variant variant) {
@@ -52,6 +55,9 @@ final class HistorySchema {
             }
             if (table.validToCurrent() != null && column.name().equals(table.name(MetaColumn.VALID_TO))) {
                 parameters.put(VALID_TO_CURRENT, Times.iso(table.validToCurrent()));
+            }
+            if (table.byValidTime() && column.name().equals(table.name(MetaColumn.VALID_FROM))) {
+                parameters.put(ORDER_BY, VALID_TIME);
             }
             String loadedAt = table.name(MetaColumn.LOADED_AT);
             if (!loadedAt.equals(MetaColumn.LOADED_AT.role())
@@ -150,7 +156,12 @@ final class HistorySchema {
         if (key.isEmpty() || !meta.containsKey(MetaColumn.VERSION_ID)) {
             throw foreign();
         }
-        return new TableLayout(new Layout(columns, List.copyOf(key.values())), meta, validToCurrent);
+        return new TableLayout(
+                new Layout(columns, List.copyOf(key.values())),
+                meta,
+                validToCurrent,
+                struct.fields().stream()
+                        .anyMatch(field -> VALID_TIME.equals(field.parameters().get(ORDER_BY))));
     }
 
     /** Empty for a field that Annals did not write. */

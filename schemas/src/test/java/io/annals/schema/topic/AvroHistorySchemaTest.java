@@ -10,6 +10,7 @@ import io.annals.schema.MetaColumn;
 import io.annals.schema.MetaNames;
 import io.annals.schema.Operation;
 import io.annals.schema.Origin;
+import io.annals.schema.Recorded;
 import io.annals.schema.Row;
 import io.annals.schema.TableFormat;
 import io.annals.schema.Version;
@@ -43,10 +44,11 @@ class AvroHistorySchemaTest {
                 List.of());
         return new Variant(
                 new TableFormat(
-                                MetaNames.PLAIN.with(Map.of(MetaColumn.DBT_UPDATED_AT, "dbt_updated_at")),
+                                MetaNames.PLAIN.bitemporal().with(Map.of(MetaColumn.DBT_UPDATED_AT, "dbt_updated_at")),
                                 null,
-                                EnumSet.allOf(MetaColumn.class))
-                        .row(version)
+                                EnumSet.allOf(MetaColumn.class),
+                                false)
+                        .row(version.recordedAs(version.id(), new Recorded(Instant.EPOCH, null)))
                         .table(),
                 spelled);
     }

@@ -36,7 +36,7 @@ class JsonHistoryEncoderTest {
                         new Column("xmin", ColumnType.of(Kind.DATE).asArray())),
                 List.of("id"));
         Row row = new Row(layout, new Object[] {7L, price, Arrays.asList(LocalDate.of(1970, 1, 3), null)});
-        return new TableFormat(MetaNames.PLAIN, null, Set.of())
+        return new TableFormat(MetaNames.PLAIN, null, Set.of(), false)
                 .row(new Version(
                         "abc",
                         row,
@@ -79,10 +79,7 @@ class JsonHistoryEncoderTest {
         byte[] record = new JsonHistoryEncoder().value(version);
 
         assertThat(asConnectReadsIt(record).get("price")).isEqualTo("NaN");
-        assertThat(new HistoryDecoder(null)
-                        .row(record, new RecordHeaders())
-                        .row()
-                        .isIdenticalTo(version.row()))
-                .isTrue();
+        assertThat(new HistoryDecoder(null).row(record, new RecordHeaders()).row())
+                .isEqualTo(version.row());
     }
 }

@@ -1,0 +1,124 @@
+package io.annals.postgres;
+
+import io.annals.schema.ColumnType;
+import io.annals.schema.Kind;
+import io.annals.schema.MetaColumn;
+import io.annals.schema.PgText;
+import io.annals.schema.TableLayout;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The views and the functions beside a history's table, which leave out the rows that make plain queries overcount. */
+final class HistoryViews {
+    private final TableName table;
+    private final TableName current;
+    private final TableName versions;
+
+    HistoryViews(TableName table) {
+        this.table = table;
+        current = table.beside("_current");
+        versions = table.beside("_versions");
+    }
+
+    Set<TableName> names() {
+        return Set.of(current, versions);
+    }
+
+    void create(Connection connection, TableLayout layout) throws SQLException {
+        for (Map.Entry<TableName, String> view : views(connection, layout).entrySet()) {
+            Sql.execute(connection, "CREATE VIEW " + view.getKey().sql() + " AS " + view.getValue());
+        }
+        String valid = validAt(connection, layout, "$1");
+        createAsOf(connection, "timestamptz", valid + believed(layout));
+        if (layout.isBitemporal()) {
+            String to = meta(layout, MetaColumn.RECORDED_TO);
+            createAsOf(
+                    connection,
+                    "valid_at timestamptz, recorded_at timestamptz",
+                    valid + " AND " + meta(layout, MetaColumn.RECORDED_FROM) + " <= $2 AND (" + to + " IS NULL OR " + to
+                            + " > $2)");
+        }
+    }
+
+    /** One plain SELECT, so that the planner inlines it and a key's filter reaches the index. */
+    private void createAsOf(Connection connection, String parameters, String condition) throws SQLException {
+        Sql.execute(
+                connection,
+                "CREATE FUNCTION " + table.beside("_as_of").sql() + "(" + parameters + ") RETURNS SETOF " + table.sql()
+                        + " LANGUAGE sql STABLE PARALLEL SAFE AS " + Sql.literal(rows(condition)));
+    }
+
+    /** After the table's columns or its order have changed. */
+    void replace(Connection connection, TableLayout layout) throws SQLException {
+        for (Map.Entry<TableName, String> view : views(connection, layout).entrySet()) {
+            // Replacing a view resets its options, such as security_invoker.
+            List<String> options = Sql.texts(
+                    connection,
+                    "SELECT unnest(reloptions) FROM pg_class WHERE oid = to_regclass(?)",
+                    view.getKey().sql());
+            Sql.execute(
+                    connection,
+                    "CREATE OR REPLACE VIEW " + view.getKey().sql()
+                            + (options.isEmpty() ? "" : " WITH (" + String.join(", ", options) + ")") + " AS "
+                            + view.getValue());
+        }
+    }
+
+    private Map<TableName, String> views(Connection connection, TableLayout layout) throws SQLException {
+        // The layout may be that of a record from before the history was sorted.
+        boolean byValidTime = HistoryTable.idIndex(table).exists(connection);
+        return Map.of(
+                current,
+                        rows(
+                                byValidTime
+                                        ? validAt(connection, layout, "now()") + believed(layout)
+                                        : meta(layout, MetaColumn.IS_CURRENT)),
+                versions,
+                        rows(notDeleted(layout) + " AND " + meta(layout, MetaColumn.VALID_TO) + " IS DISTINCT FROM "
+                                + meta(layout, MetaColumn.VALID_FROM) + believed(layout)));
+    }
+
+    private String rows(String condition) {
+        return "SELECT * FROM " + table.sql() + " WHERE " + condition;
+    }
+
+    private String validAt(Connection connection, TableLayout layout, String instant) throws SQLException {
+        String from = layout.name(MetaColumn.VALID_FROM);
+        // An adopted table's times have no zone, and hold UTC.
+        boolean zoneless = ColumnType.parse(table.columns(connection).getOrDefault(from, ""))
+                .filter(type -> type.is(Kind.TIMESTAMP))
+                .isPresent();
+        String moment = zoneless ? "(" + instant + " AT TIME ZONE 'UTC')" : instant;
+        return notDeleted(layout) + " AND " + Sql.name(from) + " <= " + moment + " AND (" + hasNoEnd(layout) + " OR "
+                + meta(layout, MetaColumn.VALID_TO) + " > " + moment + ")";
+    }
+
+    static String isOpen(TableLayout layout) {
+        return "(" + hasNoEnd(layout) + ")" + believed(layout);
+    }
+
+    private static String hasNoEnd(TableLayout layout) {
+        String to = meta(layout, MetaColumn.VALID_TO);
+        return to + " IS NULL"
+                + (layout.validToCurrent() == null
+                        ? ""
+                        : " OR " + to + " = " + Sql.literal(PgText.of(layout.validToCurrent())));
+    }
+
+    /** What a condition gains to leave out superseded rows. */
+    private static String believed(TableLayout layout) {
+        return layout.isBitemporal() ? " AND " + meta(layout, MetaColumn.RECORDED_TO) + " IS NULL" : "";
+    }
+
+    /** In an adopted table the column is text. */
+    private static String notDeleted(TableLayout layout) {
+        return "NOT " + meta(layout, MetaColumn.IS_DELETED) + "::boolean";
+    }
+
+    static String meta(TableLayout layout, MetaColumn column) {
+        return Sql.name(layout.name(column));
+    }
+}

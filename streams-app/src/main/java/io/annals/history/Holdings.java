@@ -1,0 +1,92 @@
+package io.annals.history;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.annals.schema.Origin;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known of a key's held changes without reading them.
+ *
+ * @param arrival that of the last one to arrive
+ * @param first where the first one to arrive came from
+ * @param latest the highest time and position
+ * @param recorded the highest time, also of truncates that did not concern the key
+ * @param oldest no change is placed before it
+ * @param newest the highest valid time
+ * @param end no change is placed after it
+ * @param dropped null until late_window has dropped some
+ * @param homes the history topic's partitions in which amendments have found or left the key's rows
+ */
+public record Holdings(
+        long arrival,
+        Origin.Place first,
+        Moment latest,
+        Instant recorded,
+        Instant oldest,
+        Instant newest,
+        Place end,
+        @Nullable Place lastDelete,
+        List<Skew> skews,
+        @Nullable Dropped dropped,
+        List<Integer> homes) {
+    /**
+     * @param before where the changes that are left start
+     * @param latest the highest time of a dropped row
+     */
+    public record Dropped(Instant before, Instant latest) {}
+
+    /** Those of a key that is about to hold its first change. */
+    static Holdings startingWith(Event.Change change, Instant recorded) {
+        return new Holdings(
+                0,
+                change.origin().place(),
+                change.moment(),
+                recorded,
+                Instant.MAX,
+                Instant.MIN,
+                Place.FIRST,
+                null,
+                List.of(),
+                null,
+                List.of());
+    }
+
+    /** With a change that is new, or in a new place. */
+    Holdings with(Held held) {
+        Place place = held.place();
+        Instant time = held.change().time();
+        return new Holdings(
+                Math.max(arrival, place.arrival()),
+                first,
+                max(latest, held.change().moment()),
+                max(recorded, time),
+                oldest.isBefore(place.at()) ? oldest : place.at(),
+                max(newest, place.valid()),
+                max(end, place),
+                place.isDelete() ? max(requireNonNullElse(lastDelete, place), place) : lastDelete,
+                place.isDelete() ? skews : Skew.with(skews, place.valid(), time),
+                dropped,
+                homes);
+    }
+
+    Holdings recordedAt(Instant time) {
+        return new Holdings(
+                arrival, first, latest, max(recorded, time), oldest, newest, end, lastDelete, skews, dropped, homes);
+    }
+
+    Holdings after(Dropped more) {
+        return new Holdings(arrival, first, latest, recorded, more.before, newest, end, lastDelete, skews, more, homes);
+    }
+
+    public Holdings withHomes(List<Integer> partitions) {
+        return new Holdings(
+                arrival, first, latest, recorded, oldest, newest, end, lastDelete, skews, dropped, partitions);
+    }
+
+    private static <T extends Comparable<T>> T max(T one, T other) {
+        return one.compareTo(other) < 0 ? other : one;
+    }
+}

@@ -1,0 +1,80 @@
+package io.annals.history;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.annals.history.Slot.Shelf;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Bounds a key's held changes: it drops the old ones, and tells which changes would have needed them. */
+final class LateWindow {
+    /** Changes are dropped in lots of this part of the window, and not one by one. */
+    private static final int LOTS = 8;
+
+    private LateWindow() {}
+
+    static boolean isBehind(@Nullable Duration window, Holdings holdings, Place place) {
+        return window != null && Duration.between(place.at(), holdings.newest()).compareTo(window) > 0;
+    }
+
+    /** Also after the window has been widened. */
+    static boolean isAmongDropped(Holdings holdings, Place place) {
+        return holdings.dropped() != null
+                && (place.at().isBefore(holdings.dropped().before())
+                        || (place.isDelete() && isBeforeDropped(holdings, place.at())));
+    }
+
+    /** Whether a delete at this time would come before a row that is no longer held. */
+    static boolean isBeforeDropped(Holdings holdings, Instant time) {
+        return holdings.dropped() != null && time.isBefore(holdings.dropped().latest());
+    }
+
+    /** Leaves one turn in place of the dropped changes, with their last timeline and row, and leaves their last delete. */
+    static Holdings drop(Duration window, Holdings holdings, EditedShelves shelves) {
+        if (Duration.between(holdings.oldest(), holdings.newest()).minus(window).compareTo(window.dividedBy(LOTS))
+                <= 0) {
+            return holdings;
+        }
+        Instant horizon = holdings.newest().minus(window);
+        Place from = Place.startOf(holdings.oldest());
+        Place upTo = Place.startOf(horizon);
+        List<Held> old = Stream.of(Shelf.TURNS, Shelf.QUIET)
+                .flatMap(shelf -> shelves.between(shelf, from, upTo).stream())
+                .sorted(Comparator.comparing(Held::place))
+                .toList();
+        Held stored = holdings.dropped() == null ? null : shelves.last(Shelf.TURNS, Place.FIRST);
+        Held base = stored;
+        Instant latest =
+                holdings.dropped() == null ? Instant.MIN : holdings.dropped().latest();
+        for (Held held : old) {
+            shelves.remove(held.slot());
+            Held turn = held.timeline() != null || base == null ? held : base;
+            base = new Held(
+                    Place.FIRST,
+                    base != null && held.change().deletes() ? base.change() : held.change(),
+                    requireNonNullElse(turn.timeline(), Timeline.EMPTY),
+                    turn.recordedFrom());
+            latest = held.place().isDelete()
+                    ? latest
+                    : Collections.max(List.of(latest, held.change().time()));
+        }
+        if (base != null && !base.equals(stored)) {
+            shelves.put(base.slot(), base);
+        }
+        if (old.stream().anyMatch(held -> held.place().isDelete())) {
+            List<Held> deletes = shelves.between(Shelf.DELETES, Place.FIRST, upTo);
+            deletes.subList(0, deletes.size() - 1)
+                    .forEach(held -> shelves.remove(new Slot(Shelf.DELETES, held.place())));
+        }
+        return holdings.after(new Holdings.Dropped(
+                holdings.dropped() == null
+                        ? horizon
+                        : Collections.max(List.of(horizon, holdings.dropped().before())),
+                latest));
+    }
+}

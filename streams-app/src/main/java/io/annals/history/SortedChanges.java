@@ -1,0 +1,326 @@
+package io.annals.history;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.annals.history.Event.Change;
+import io.annals.history.Slot.Shelf;
+import io.annals.schema.Action;
+import io.annals.schema.Row;
+import io.annals.schema.Times;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One key under {@code order_by: valid_time} while one record is applied to it: finds each change its {@link Place}. */
+final class SortedChanges {
+    /**
+     * The partition's nth truncate arrives as n times this, and later changes count on from there. So its place is the
+     * same whenever a key comes to hold it.
+     */
+    private static final long ARRIVALS_PER_TRUNCATE = 1L << 36;
+
+    private final Settings settings;
+    private final Settings.ValidTime order;
+    private final Function<Row, Tracking> tracking;
+    private final EditedShelves shelves;
+    private final List<Event.Truncate> truncates;
+    private final List<Write> writes;
+    private Timeline timeline;
+    private @Nullable Holdings holdings;
+
+    /** @param truncates all of the partition's, in the order of their arrival */
+    SortedChanges(
+            Settings settings,
+            Function<Row, Tracking> tracking,
+            KeyState state,
+            Shelves stored,
+            List<Event.Truncate> truncates,
+            List<Write> writes) {
+        this.settings = settings;
+        this.tracking = tracking;
+        this.truncates = truncates;
+        this.writes = writes;
+        order = requireNonNull(settings.validTime());
+        timeline = state.timeline();
+        holdings = state.holdings();
+        shelves = new EditedShelves(stored, holdings == null ? null : holdings.end());
+    }
+
+    Timeline timeline() {
+        return timeline;
+    }
+
+    @Nullable
+    Holdings holdings() {
+        return holdings;
+    }
+
+    Map<Slot, Optional<Held>> edits() {
+        return shelves.edits();
+    }
+
+    /** Whether it is further on in the source's log than all that is held. */
+    boolean isLatest(Change change) {
+        return holdings == null || change.moment().compareTo(holdings.latest()) > 0;
+    }
+
+    /** Whether it is resent. */
+    boolean holds(Change change) {
+        if (isLatest(change)) {
+            return false;
+        }
+        return deletes(change)
+                ? deletesAt(change.time()).stream().anyMatch(held -> isSame(held.change(), change))
+                : formerPlaces(change).anyMatch(place -> holds(change, place));
+    }
+
+    private List<Held> deletesAt(Instant time) {
+        return lastDelete() == null
+                ? List.of()
+                : shelves.between(Shelf.DELETES, Place.startOf(time), Place.endOf(time));
+    }
+
+    /** Where a row may be if it has come before: that can have been on the other side of a delete with the same time. */
+    private Stream<Place> formerPlaces(Change row) {
+        return Stream.concat(
+                        Stream.of(Place.startOf(row.time())),
+                        deletesAt(row.time()).stream().map(Held::place))
+                .map(since -> rowPlace(validTime(row), Long.MAX_VALUE, since));
+    }
+
+    /** From the newest back, since it is recent changes that are resent. */
+    private boolean holds(Change change, Place last) {
+        for (Held held = shelves.last(last);
+                held != null && held.place().withArrival(last.arrival()).equals(last);
+                held = shelves.last(held.place().previous())) {
+            if (isSame(held.change(), change)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean isSame(Change held, Change change) {
+        return held.operation() == change.operation()
+                && held.moment().equals(change.moment())
+                && Rows.differences(held.row(), change.row(), change.inferred()).stream()
+                        .allMatch(place -> change.unavailable().contains(Rows.name(change.row(), place)));
+    }
+
+    /** Why the change cannot be applied; null if it can. */
+    @Nullable
+    String refusal(Change change) {
+        Instant valid = validTime(change);
+        if (!valid.isBefore(order.end())) {
+            return "its valid time is " + Times.iso(valid)
+                    + ", so the version before it would end then, and look open. Correct the row in the source";
+        }
+        if (holdings == null || (order.lateWindow() == null && holdings.dropped() == null)) {
+            return null;
+        }
+        Holdings known = holdings;
+        Place place = place(change);
+        // A row stays before the truncate that follows it, however far ahead it is dated.
+        List<Place> places = Stream.concat(
+                        Stream.of(place),
+                        Stream.ofNullable(missedTruncate(change, place)).map(Held::place))
+                .toList();
+        String remedy = ". To apply it, widen late_window and replay";
+        if (places.stream().anyMatch(each -> LateWindow.isBehind(order.lateWindow(), known, each))) {
+            return "its valid time, " + Times.iso(valid) + ", is more than late_window behind its key's newest, "
+                    + Times.iso(known.newest()) + remedy;
+        }
+        boolean mayBeResent = known.dropped() != null && !place.isDelete() && !isLatest(change);
+        return Stream.concat(places.stream(), mayBeResent ? formerPlaces(change) : Stream.empty())
+                        .anyMatch(each -> LateWindow.isAmongDropped(known, each))
+                ? "at " + Times.iso(valid) + ", it belongs among changes of its key that late_window has dropped"
+                        + remedy
+                : null;
+    }
+
+    Outcome add(Change change) {
+        Place place = place(change);
+        Holdings before = holdings;
+        if (holdings == null) {
+            holdings = Holdings.startingWith(
+                    change,
+                    truncates.stream()
+                            .map(truncate -> truncate.origin().time())
+                            .reduce(change.time(), (one, other) -> one.isAfter(other) ? one : other));
+        }
+        Splice splice = new Splice(settings, tracking, shelves);
+        Held truncate = missedTruncate(change, place);
+        if (truncate != null) {
+            insert(splice, truncate);
+            place = rowPlace(place.valid(), place.arrival(), Place.ofDelete(change.time(), place.arrival()));
+        }
+        insert(splice, new Held(place, change));
+        run(splice, before);
+        return splice.outcome(place);
+    }
+
+    /** A key holds only the truncates that follow one of its rows, and so may lack the one that follows a late row. */
+    private @Nullable Held missedTruncate(Change change, Place own) {
+        if (own.isDelete() || truncates.isEmpty()) {
+            return null;
+        }
+        Place row = Place.ofDelete(change.time(), own.arrival());
+        int first = IntStream.range(0, truncates.size())
+                .filter(i -> row.isBefore(truncatePlace(i)))
+                .boxed()
+                .min(Comparator.comparing(this::truncatePlace))
+                .orElse(-1);
+        if (first < 0) {
+            return null;
+        }
+        Place place = truncatePlace(first);
+        Held next = shelves.first(Shelf.DELETES, row);
+        return next != null && !place.isBefore(next.place())
+                ? null
+                : new Held(place, truncates.get(first).of(change.row()));
+    }
+
+    private Place truncatePlace(int index) {
+        return Place.ofDelete(truncates.get(index).origin().time(), (index + 1) * ARRIVALS_PER_TRUNCATE);
+    }
+
+    /** Takes one of the partition's truncates that has come since the key's last record. */
+    void offer(Event.Truncate truncate) {
+        Holdings before = holdings;
+        if (before == null) {
+            return;
+        }
+        Instant time = truncate.origin().time();
+        holdings = before.recordedAt(time);
+        if ((timeline.live() != null || !time.isAfter(before.latest().time()))
+                && !LateWindow.isBeforeDropped(before, time)) {
+            Row key = timeline.open() != null
+                    ? timeline.open().row()
+                    : requireNonNull(shelves.last(Place.LAST)).change().row();
+            Splice splice = new Splice(settings, tracking, shelves);
+            insert(
+                    splice,
+                    new Held(
+                            Place.ofDelete(
+                                    time,
+                                    Math.max(
+                                            before.arrival() + 1,
+                                            truncatePlace(truncates.lastIndexOf(truncate))
+                                                    .arrival())),
+                            truncate.of(key)));
+            run(splice, before);
+        }
+    }
+
+    void dropOld() {
+        if (holdings != null && order.lateWindow() != null) {
+            holdings = LateWindow.drop(order.lateWindow(), holdings, shelves);
+        }
+    }
+
+    private boolean deletes(Change change) {
+        return change.deletes() || tracking.apply(change.row()).isSoftDeleted(change.row());
+    }
+
+    private Instant validTime(Change change) {
+        if (deletes(change)) {
+            return change.time();
+        }
+        return change.pin() != null
+                ? change.pin().validFrom()
+                : requireNonNullElse(tracking.apply(change.row()).updatedAt(change.row()), change.time());
+    }
+
+    private @Nullable Place lastDelete() {
+        return holdings == null ? null : holdings.lastDelete();
+    }
+
+    private Place place(Change change) {
+        long arrival =
+                Math.max(holdings == null ? 0 : holdings.arrival(), truncates.size() * ARRIVALS_PER_TRUNCATE) + 1;
+        Place byTime = Place.ofDelete(change.time(), arrival);
+        return deletes(change) ? byTime : rowPlace(validTime(change), arrival, byTime);
+    }
+
+    /** @param byTime where the row would be if it were a delete */
+    private Place rowPlace(Instant valid, long arrival, Place byTime) {
+        Place last = lastDelete();
+        if (last == null || !byTime.isBefore(last)) {
+            return Place.ofRow(valid, arrival, last, null);
+        }
+        Held before = shelves.last(Shelf.DELETES, byTime);
+        Held after = shelves.first(Shelf.DELETES, byTime.next());
+        return Place.ofRow(
+                valid, arrival, before == null ? null : before.place(), after == null ? null : after.place());
+    }
+
+    private void insert(Splice splice, Held held) {
+        Holdings before = requireNonNull(holdings);
+        holdings = before.with(held);
+        splice.insert(held);
+        if (held.place().isDelete()) {
+            shelves.put(new Slot(Shelf.DELETES, held.place()), held);
+            for (Held row : rowsNear(held.place(), before)) {
+                Place old = row.place();
+                Place place = rowPlace(
+                        old.valid(), old.arrival(), Place.ofDelete(row.change().time(), old.arrival()));
+                if (!place.equals(old)) {
+                    splice.remove(row);
+                    insert(splice, new Held(place, row.change()));
+                }
+            }
+        }
+    }
+
+    /** The rows that a new delete may have to move to their side of it. None is beyond the deletes next to it. */
+    private List<Held> rowsNear(Place delete, Holdings before) {
+        List<Instant> reach = before.skews().stream()
+                .filter(skew -> !skew.reach().isNegative()
+                        || !delete.at().isAfter(before.latest().time()))
+                .flatMap(skew -> skew.furthestAcross(delete.at()).stream())
+                .toList();
+        if (reach.isEmpty()) {
+            return List.of();
+        }
+        Held earlier = shelves.last(Shelf.DELETES, delete.previous());
+        Held later = shelves.first(Shelf.DELETES, delete.next());
+        Place from = Collections.max(List.of(
+                Place.startOf(Collections.min(List.of(Collections.min(reach), delete.at()))),
+                earlier == null ? Place.FIRST : earlier.place().next()));
+        Place upTo = Collections.min(List.of(
+                Place.endOf(Collections.max(List.of(Collections.max(reach), delete.at()))),
+                later == null ? Place.LAST : later.place().previous()));
+        return Stream.of(Shelf.TURNS, Shelf.QUIET)
+                .flatMap(shelf -> shelves.between(shelf, from, upTo).stream())
+                .toList();
+    }
+
+    private void run(Splice splice, @Nullable Holdings before) {
+        Instant recorded = requireNonNull(holdings).recorded();
+        Revisions revisions = new Revisions(order.bitemporal() ? recorded : null);
+        boolean sentAgain = timeline.overwritten();
+        Timeline last =
+                splice.run(timeline.withOverwritten(false), before == null ? Place.FIRST : before.end(), revisions);
+        for (Write write : revisions.writes(
+                version -> before == null
+                        || (order.bitemporal()
+                                ? recorded.isAfter(before.recorded())
+                                : version.validFrom().isAfter(before.newest())
+                                        && !version.validFrom().equals(settings.firstValidFrom())),
+                !sentAgain)) {
+            writes.add(write);
+            if (write.action() != Action.WITHDRAW && write.version().isOpen()) {
+                sentAgain = write.action() != Action.OPEN;
+            }
+        }
+        timeline = last.withOverwritten(sentAgain);
+    }
+}

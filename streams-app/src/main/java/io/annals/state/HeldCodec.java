@@ -1,0 +1,84 @@
+package io.annals.state;
+
+import io.annals.history.Event;
+import io.annals.history.Held;
+import io.annals.history.Key;
+import io.annals.history.Place;
+import io.annals.history.Slot;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * A held change as an entry of the key store. Its name is that of its kind and key, a NUL, and its slot: the shelf's
+ * letter, then the place's components, big-endian with the sign bit flipped, so that names sort as places do. Its value
+ * is the change, the timeline and the recorded time.
+ */
+public final class HeldCodec {
+    private static final String SHELF_LETTERS = "tqd";
+    private static final List<Slot.Shelf> SHELVES = List.of(Slot.Shelf.TURNS, Slot.Shelf.QUIET, Slot.Shelf.DELETES);
+    private static final int SLOT_BYTES = 2 + 4 * Long.BYTES + 2 * Integer.BYTES;
+
+    private final KeyStateCodec states;
+
+    public HeldCodec(KeyStateCodec states) {
+        this.states = states;
+    }
+
+    public static byte[] name(Key key, Slot slot) {
+        byte[] prefix = KeyEntry.HELD.name(key.text() + '\0');
+        Place place = slot.place();
+        return ByteBuffer.allocate(prefix.length + SLOT_BYTES)
+                .put(prefix)
+                .put((byte) SHELF_LETTERS.charAt(SHELVES.indexOf(slot.shelf())))
+                .putLong(flip(place.at().getEpochSecond()))
+                .putInt(place.at().getNano())
+                .putLong(flip(place.anchor()))
+                .put((byte) (place.side() + 1))
+                .putLong(flip(place.valid().getEpochSecond()))
+                .putInt(place.valid().getNano())
+                .putLong(flip(place.arrival()))
+                .array();
+    }
+
+    private static long flip(long number) {
+        return number ^ Long.MIN_VALUE;
+    }
+
+    public static Key key(byte[] name) {
+        return new Key(KeyEntry.text(Arrays.copyOf(name, name.length - SLOT_BYTES - 1)));
+    }
+
+    public static Slot slot(byte[] name) {
+        ByteBuffer bytes = ByteBuffer.wrap(name).position(name.length - SLOT_BYTES);
+        return new Slot(
+                SHELVES.get(SHELF_LETTERS.indexOf(bytes.get())),
+                new Place(
+                        instant(bytes), flip(bytes.getLong()), bytes.get() - 1, instant(bytes), flip(bytes.getLong())));
+    }
+
+    private static Instant instant(ByteBuffer bytes) {
+        return Instant.ofEpochSecond(flip(bytes.getLong()), bytes.getInt());
+    }
+
+    public byte[] encode(Held held) {
+        Encoder out = new Encoder();
+        states.write(out, held.change());
+        out.optional(
+                held.timeline(),
+                timeline -> states.write(out, timeline, held.change().row()));
+        out.optional(held.recordedFrom(), out::instant);
+        return out.done();
+    }
+
+    public Held decode(byte[] name, byte[] value) {
+        Decoder in = new Decoder(value);
+        Event.Change change = states.change(in);
+        return new Held(
+                slot(name).place(),
+                change,
+                in.optional(() -> states.timeline(in, change.row())),
+                in.optional(in::instant));
+    }
+}

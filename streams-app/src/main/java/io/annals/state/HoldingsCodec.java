@@ -1,0 +1,63 @@
+package io.annals.state;
+
+import io.annals.history.Holdings;
+import io.annals.history.Moment;
+import io.annals.history.Place;
+import io.annals.history.Skew;
+import io.annals.schema.Origin;
+import java.time.Duration;
+import java.util.List;
+
+/** A key's {@link Holdings} within its state: each record's components in their declared order. */
+final class HoldingsCodec {
+    private HoldingsCodec() {}
+
+    static void write(Encoder out, Holdings holdings) {
+        out.number(holdings.arrival());
+        out.optional(holdings.first().partition(), partition -> out.number(partition));
+        out.optional(holdings.first().offset(), out::number);
+        out.instant(holdings.latest().time());
+        out.optional(holdings.latest().position(), position -> KeyStateCodec.write(out, position));
+        List.of(holdings.recorded(), holdings.oldest(), holdings.newest()).forEach(out::instant);
+        write(out, holdings.end());
+        out.optional(holdings.lastDelete(), place -> write(out, place));
+        out.list(holdings.skews(), skew -> {
+            out.number(skew.reach().getSeconds());
+            out.number(skew.reach().getNano());
+            out.instant(skew.from());
+            out.instant(skew.to());
+        });
+        out.optional(holdings.dropped(), dropped -> {
+            out.instant(dropped.before());
+            out.instant(dropped.latest());
+        });
+        out.list(holdings.homes(), home -> out.number(home));
+    }
+
+    static Holdings read(Decoder in) {
+        return new Holdings(
+                in.number(),
+                new Origin.Place(in.optional(in::integer), in.optional(in::number)),
+                new Moment(in.instant(), in.optional(() -> KeyStateCodec.position(in))),
+                in.instant(),
+                in.instant(),
+                in.instant(),
+                place(in),
+                in.optional(() -> place(in)),
+                in.list(() -> new Skew(Duration.ofSeconds(in.number(), in.number()), in.instant(), in.instant())),
+                in.optional(() -> new Holdings.Dropped(in.instant(), in.instant())),
+                in.list(in::integer));
+    }
+
+    private static void write(Encoder out, Place place) {
+        out.instant(place.at());
+        out.number(place.anchor());
+        out.number(place.side());
+        out.instant(place.valid());
+        out.number(place.arrival());
+    }
+
+    private static Place place(Decoder in) {
+        return new Place(in.instant(), in.number(), in.integer(), in.instant(), in.number());
+    }
+}
