@@ -15,6 +15,7 @@
     <module>embedded</module>
     <module>connectors</module>
     <module>streams-app</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

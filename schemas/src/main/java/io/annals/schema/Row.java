@@ -44,7 +44,7 @@ public final class Row {
     private static boolean areIdentical(@Nullable Object[] some, @Nullable Object[] others) {
         boolean identical = some.length == others.length;
         for (int i = 0; identical && i < some.length; i++) {
-            identical = some[i] instanceof List<?> elements && others[i] instanceof List<?> theirs
+            identical = (some[i] instanceof List<?> elements && others[i] instanceof List<?> theirs)
                     ? areIdentical(elements.toArray(), theirs.toArray())
                     : Objects.deepEquals(some[i], others[i]);
         }

@@ -46,7 +46,8 @@ public final class Moments {
                         .filter(unit -> length.group(2).matches(unit.getKey()))
                         .map(unit -> unit.getValue().multipliedBy(Long.parseLong(length.group(1))))
                         .findAny()
-                : attempt(() -> Duration.parse(text)).filter(parsed -> !parsed.isNegative() && parsed.getNano() == 0);
+                : attempt(() -> Duration.parse(text))
+                        .filter(parsed -> !parsed.isNegative() && parsed.toNanosPart() == 0);
     }
 
     /** In the largest unit that fits. */

@@ -33,6 +33,8 @@ public record Holdings(
         @Nullable Dropped dropped,
         List<Integer> homes) {
     /**
+     * What late_window has let go.
+     *
      * @param before where the changes that are left start
      * @param latest the highest time of a dropped row
      */

@@ -68,6 +68,8 @@ public final class Resort {
     }
 
     /**
+     * Makes the key again, or adds what it lacks.
+     *
      * @param events the key's, with each partition's together and in order
      * @param wholeLog whether even a key with no event in the range is made again
      */

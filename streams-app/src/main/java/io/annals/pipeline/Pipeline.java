@@ -105,7 +105,7 @@ public final class Pipeline {
 
     /** A sorted change finds its side of a truncate by itself, unless their times are equal or are recorded. */
     private boolean isOvertaken(Event.Change change, Truncates truncates) {
-        return history.byValidTime() && !history.rules().bitemporal()
+        return (history.byValidTime() && !history.rules().bitemporal())
                 ? truncates.followAtOnce(change)
                 : truncates.follow(change);
     }

@@ -29,17 +29,15 @@ public final class HeldCodec {
     public static byte[] name(Key key, Slot slot) {
         byte[] prefix = KeyEntry.HELD.name(key.text() + '\0');
         Place place = slot.place();
-        return ByteBuffer.allocate(prefix.length + SLOT_BYTES)
+        ByteBuffer name = ByteBuffer.allocate(prefix.length + SLOT_BYTES)
                 .put(prefix)
-                .put((byte) SHELF_LETTERS.charAt(SHELVES.indexOf(slot.shelf())))
-                .putLong(flip(place.at().getEpochSecond()))
-                .putInt(place.at().getNano())
-                .putLong(flip(place.anchor()))
-                .put((byte) (place.side() + 1))
-                .putLong(flip(place.valid().getEpochSecond()))
-                .putInt(place.valid().getNano())
-                .putLong(flip(place.arrival()))
-                .array();
+                .put((byte) SHELF_LETTERS.charAt(SHELVES.indexOf(slot.shelf())));
+        put(name, place.at()).putLong(flip(place.anchor())).put((byte) (place.side() + 1));
+        return put(name, place.valid()).putLong(flip(place.arrival())).array();
+    }
+
+    private static ByteBuffer put(ByteBuffer bytes, Instant time) {
+        return bytes.putLong(flip(time.getEpochSecond())).putInt(time.getNano());
     }
 
     private static long flip(long number) {

@@ -22,8 +22,8 @@ final class HoldingsCodec {
         write(out, holdings.end());
         out.optional(holdings.lastDelete(), place -> write(out, place));
         out.list(holdings.skews(), skew -> {
-            out.number(skew.reach().getSeconds());
-            out.number(skew.reach().getNano());
+            out.number(skew.reach().toSeconds());
+            out.number(skew.reach().toNanosPart());
             out.instant(skew.from());
             out.instant(skew.to());
         });
