@@ -118,6 +118,12 @@ final class SortedChanges {
     /** Why the change cannot be applied; null if it can. */
     @Nullable
     String refusal(Change change) {
+        if (!deletes(change)
+                && !change.origin().imported()
+                && tracking.apply(change.row()).hasUnreadableUpdatedAt(change.row())) {
+            return settings.updatedAt()
+                    + " is no time, so the row's place is not known. Spell it as in 2026-03-01 or 2026-03-01T12:00:00Z";
+        }
         Instant valid = validTime(change);
         if (!valid.isBefore(order.end())) {
             return "its valid time is " + Times.iso(valid)

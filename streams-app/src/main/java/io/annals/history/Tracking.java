@@ -61,6 +61,10 @@ final class Tracking {
         }
     }
 
+    boolean hasUnreadableUpdatedAt(Row row) {
+        return updatedAt >= 0 && row.value(updatedAt) != null && updatedAt(row) == null;
+    }
+
     boolean isSoftDeleted(Row row) {
         Object flag = softDelete < 0 ? null : row.value(softDelete);
         return flag != null
