@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** The views and the functions beside a history's table, which leave out the rows that make plain queries overcount. */
-final class HistoryViews {
+public final class HistoryViews {
     private final TableName table;
     private final TableName current;
     private final TableName versions;
@@ -100,7 +100,7 @@ final class HistoryViews {
         return "(" + hasNoEnd(layout) + ")" + believed(layout);
     }
 
-    private static String hasNoEnd(TableLayout layout) {
+    public static String hasNoEnd(TableLayout layout) {
         String to = meta(layout, MetaColumn.VALID_TO);
         return to + " IS NULL"
                 + (layout.validToCurrent() == null
@@ -109,7 +109,7 @@ final class HistoryViews {
     }
 
     /** What a condition gains to leave out superseded rows. */
-    private static String believed(TableLayout layout) {
+    public static String believed(TableLayout layout) {
         return layout.isBitemporal() ? " AND " + meta(layout, MetaColumn.RECORDED_TO) + " IS NULL" : "";
     }
 
@@ -118,7 +118,7 @@ final class HistoryViews {
         return "NOT " + meta(layout, MetaColumn.IS_DELETED) + "::boolean";
     }
 
-    static String meta(TableLayout layout, MetaColumn column) {
+    public static String meta(TableLayout layout, MetaColumn column) {
         return Sql.name(layout.name(column));
     }
 }

@@ -79,6 +79,15 @@ final class OffsetTable {
         return rows.stream().collect(toMap(Stored::partition, Stored::next));
     }
 
+    int appliedAmendment(Connection connection) throws SQLException {
+        return Sql.query(
+                        connection,
+                        row -> row.getInt(1),
+                        "SELECT max(applied_amendment) FROM " + offsets.sql() + " WHERE table_name = ?",
+                        table.name())
+                .get(0);
+    }
+
     /** Forgets what a dropped table of this name had read. */
     void startAnew(Connection connection, String idColumn) throws SQLException {
         if (!offsets.exists(connection)) {

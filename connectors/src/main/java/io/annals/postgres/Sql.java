@@ -10,7 +10,9 @@ import java.sql.SQLTransientException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Quoting, and statements with bound values. */
 public final class Sql {
@@ -24,7 +26,7 @@ public final class Sql {
         return '"' + identifier.replace("\"", "\"\"") + '"';
     }
 
-    static String names(List<String> identifiers) {
+    public static String names(List<String> identifiers) {
         return identifiers.stream().map(Sql::name).collect(joining(", "));
     }
 
@@ -57,6 +59,26 @@ public final class Sql {
                     rows.add(reader.read(result));
                 }
                 return rows;
+            }
+        }
+    }
+
+    /** Hands on each row as text, and holds only so many at a time. PostgreSQL does that only within a transaction. */
+    public static void stream(
+            Connection connection, int fetchSize, String select, Consumer<List<@Nullable String>> each)
+            throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.setFetchSize(fetchSize);
+            try (ResultSet rows = statement.executeQuery(select)) {
+                int width = rows.getMetaData().getColumnCount();
+                while (rows.next()) {
+                    List<@Nullable String> cells = new ArrayList<>(width);
+                    while (cells.size() < width) {
+                        cells.add(rows.getString(cells.size() + 1));
+                    }
+                    each.accept(cells);
+                }
             }
         }
     }

@@ -3,10 +3,7 @@ package io.annals.postgres;
 import static java.util.stream.Collectors.joining;
 
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -16,15 +13,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads tables of any size as text, all as they were at one moment. */
 public final class TableText implements AutoCloseable {
+    /** For a transaction that only reads, from one snapshot, and gets values as {@link io.annals.schema.TextValues} takes them. */
+    public static final String SETTINGS =
+            "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL statement_timeout = 0; SET LOCAL TimeZone = 'UTC';"
+                    + " SET LOCAL IntervalStyle = iso_8601; SET LOCAL bytea_output = hex; SET LOCAL synchronize_seqscans = off";
+
     private final Connection connection;
 
     public TableText(DataSource database) throws SQLException {
         connection = database.getConnection();
         connection.setAutoCommit(false);
-        Sql.execute(
-                connection,
-                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL statement_timeout = 0; SET LOCAL TimeZone = 'UTC';"
-                        + " SET LOCAL IntervalStyle = iso_8601; SET LOCAL bytea_output = hex; SET LOCAL synchronize_seqscans = off");
+        Sql.execute(connection, SETTINGS);
     }
 
     public Connection connection() {
@@ -63,22 +62,13 @@ public final class TableText implements AutoCloseable {
                         + " WHERE indrelid = ?::regclass AND indisprimary ORDER BY array_position(indkey::int2[], attnum)",
                 table.sql());
         Function<String, String> column = name -> "t." + Sql.name(name);
-        try (Statement statement = connection.createStatement()) {
-            statement.setEscapeProcessing(false);
-            statement.setFetchSize(1000);
-            try (ResultSet rows = statement.executeQuery("SELECT "
-                    + columns.stream().map(column).collect(joining("::text, ", "", "::text")) + " FROM " + table.sql()
-                    + " t"
-                    + (key.isEmpty() ? "" : key.stream().map(column).collect(joining(", ", " ORDER BY ", ""))))) {
-                while (rows.next()) {
-                    List<@Nullable String> cells = new ArrayList<>(columns.size());
-                    while (cells.size() < columns.size()) {
-                        cells.add(rows.getString(cells.size() + 1));
-                    }
-                    each.accept(cells);
-                }
-            }
-        }
+        Sql.stream(
+                connection,
+                1000,
+                "SELECT " + columns.stream().map(column).collect(joining("::text, ", "", "::text")) + " FROM "
+                        + table.sql() + " t"
+                        + (key.isEmpty() ? "" : key.stream().map(column).collect(joining(", ", " ORDER BY ", ""))),
+                each);
     }
 
     @Override

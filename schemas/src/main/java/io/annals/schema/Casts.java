@@ -222,7 +222,9 @@ public final class Casts {
     private static OffsetTime zonedTime(String text) {
         boolean endOfDay = text.startsWith("24:00");
         boolean zoned = text.endsWith("Z") || text.contains("+") || text.contains("-");
-        OffsetTime time = OffsetTime.parse((endOfDay ? "00" + text.substring(2) : text) + (zoned ? "" : "Z"));
+        // PostgreSQL leaves out an offset's minutes when they are 0.
+        String iso = zoned ? text.replaceFirst("[+-]\\d\\d$", "$0:00") : text + "Z";
+        OffsetTime time = OffsetTime.parse(endOfDay ? "00" + iso.substring(2) : iso);
         if (Math.abs(time.getOffset().getTotalSeconds()) >= 16 * 3600) {
             throw new DateTimeException("out of range");
         }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Instant;
+import java.time.OffsetTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import org.junit.jupiter.api.Test;
@@ -41,6 +42,12 @@ class TextValuesTest {
                 .isEqualTo(Instant.parse("2026-01-01T09:00:00Z"));
         assertThat(TextValues.read(type, "2026-01-01 10:00:00.000 -0800", ZoneOffset.UTC))
                 .isEqualTo(Instant.parse("2026-01-01T18:00:00Z"));
+    }
+
+    @Test
+    void aTimesOffsetNeedsNoMinutes() {
+        assertThat(TextValues.read(ColumnType.of(Kind.TIMETZ), "13:14:15+02", ZoneOffset.UTC))
+                .isEqualTo(OffsetTime.of(13, 14, 15, 0, ZoneOffset.ofHours(2)));
     }
 
     @ParameterizedTest

@@ -15,6 +15,7 @@ import io.annals.schema.Layout;
 import io.annals.schema.TableFormat;
 import io.annals.schema.TableLayout;
 import io.annals.schema.Version;
+import io.annals.state.Scratch;
 import io.annals.topology.HistoryNames;
 import io.annals.topology.Start;
 import java.io.IOException;

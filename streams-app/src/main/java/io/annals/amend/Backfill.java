@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeDecoder;
+import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
 import io.annals.history.Amended;
 import io.annals.history.Counts;
@@ -72,7 +73,7 @@ final class Backfill implements Work {
                     history.source(), formats, workspace.stored().memory(partition), warning -> {});
             cluster.read(workspace.input(), workspace.applied(), Map.of(partition, end), record -> {
                 try {
-                    if (decoder.decode(Input.changeRecord(record)).event() instanceof Event.Change change) {
+                    if (decoder.decode(ChangeRecord.of(record)).event() instanceof Event.Change change) {
                         unread = Collections.min(List.of(unread, change.time()));
                         if (!change.deletes()) {
                             workspace.learn(change.row().layout());

@@ -30,6 +30,7 @@ import io.annals.schema.TableLayout;
 import io.annals.schema.TextValues;
 import io.annals.schema.Times;
 import io.annals.schema.Version;
+import io.annals.state.Scratch;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.ZoneOffset;

@@ -7,6 +7,7 @@ import io.annals.schema.TableRow;
 import io.annals.schema.Version;
 import io.annals.state.HeldCodec;
 import io.annals.state.KeyEntry;
+import io.annals.state.Scratch;
 import io.annals.state.ScratchCodec;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

@@ -21,6 +21,7 @@ import io.annals.report.Problem;
 import io.annals.schema.Origin;
 import io.annals.schema.Row;
 import io.annals.state.Binding;
+import io.annals.state.Scratch;
 import io.annals.topology.InputGuard;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -85,17 +86,6 @@ final class Input {
         until.forEach((partition, end) -> next.merge(partition, end, Math::max));
     }
 
-    static ChangeRecord changeRecord(ConsumerRecord<byte[], byte[]> record) {
-        return new ChangeRecord(
-                record.key(),
-                true,
-                record.value(),
-                record.headers(),
-                ChangeRecord.timestamp(record.timestamp()),
-                record.partition(),
-                record.offset());
-    }
-
     private void accept(ConsumerRecord<byte[], byte[]> record, Source source) {
         Pipeline pipeline = pipelines.computeIfAbsent(
                 record.partition(),
@@ -106,7 +96,7 @@ final class Input {
                         workspace.columns(),
                         record.offset() == 0 ? new byte[0] : workspace.stored().memory(partition),
                         site.messages()));
-        Result result = pipeline.accept(changeRecord(record), source, decoded -> file(decoded, record));
+        Result result = pipeline.accept(ChangeRecord.of(record), source, decoded -> file(decoded, record));
         if (result.reason() != null) {
             outcomes.put(record.partition(), record.offset(), Outcome.DEAD_LETTER, result.reason());
         }

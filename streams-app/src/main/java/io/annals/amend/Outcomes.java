@@ -9,6 +9,7 @@ import io.annals.history.Counts;
 import io.annals.history.Outcome;
 import io.annals.history.Result;
 import io.annals.schema.Origin;
+import io.annals.state.Scratch;
 import io.annals.topology.DeadLetter;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -108,7 +109,7 @@ final class Outcomes {
                     .get(Scratch.Space.RECORDS, Scratch.numbers(record.partition(), record.offset()));
             String text = stored == null ? "" : new String(stored, UTF_8);
             if (text.startsWith(prefix)) {
-                ChangeRecord bad = Input.changeRecord(record);
+                ChangeRecord bad = ChangeRecord.of(record);
                 DeadLetter letter = DeadLetter.of(
                         workspace.history(),
                         workspace.site().config().maxRecordBytes(),

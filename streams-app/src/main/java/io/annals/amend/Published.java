@@ -10,6 +10,7 @@ import io.annals.schema.MetaColumn;
 import io.annals.schema.TableRow;
 import io.annals.schema.topic.HistoryDecoder;
 import io.annals.schema.topic.HistoryRecord;
+import io.annals.state.Scratch;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.HashMap;

@@ -30,6 +30,7 @@ import io.annals.schema.Version;
 import io.annals.state.Binding;
 import io.annals.state.DecoderMemory;
 import io.annals.state.Progress;
+import io.annals.state.Scratch;
 import io.annals.state.Sweep;
 import io.annals.topology.StoredProgress;
 import java.nio.ByteBuffer;

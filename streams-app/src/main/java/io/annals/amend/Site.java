@@ -16,7 +16,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The servers that an amendment works with, and whom it answers to.
+ * The servers that an amendment or a check works with, and whom it answers to.
  *
  * @param database null for topics only
  */
@@ -28,7 +28,7 @@ public record Site(
         @Nullable DataSource database,
         Messages messages,
         Shutdown shutdown) {
-    Meter meter(String work, long total) {
+    public Meter meter(String work, long total) {
         return new Meter(work, total, messages, shutdown);
     }
 
@@ -50,7 +50,7 @@ public record Site(
     }
 
     /** Reads on to the end of a compacted topic, if it exists, and moves the offsets there. */
-    void follow(String name, Map<Integer, Long> next, Consumer<ConsumerRecord<byte[], byte[]>> each) {
+    public void follow(String name, Map<Integer, Long> next, Consumer<ConsumerRecord<byte[], byte[]>> each) {
         cluster.find(name).ifPresent(topic -> {
             cluster.starts(topic).forEach((partition, start) -> next.merge(partition, start, Math::max));
             Map<Integer, Long> ends = cluster.stableEnds(topic);
@@ -59,7 +59,7 @@ public record Site(
         });
     }
 
-    DataSource requireDatabase(String need) {
+    public DataSource requireDatabase(String need) {
         if (database == null) {
             throw Problem.usage(need + " needs a postgres block in the config");
         }

@@ -13,6 +13,7 @@ import io.annals.schema.TableRow;
 import io.annals.schema.TableVersions;
 import io.annals.schema.Version;
 import io.annals.state.Binding;
+import io.annals.state.Scratch;
 import io.annals.topology.HistoryNames;
 import io.annals.topology.Start;
 import io.annals.topology.StoredProgress;

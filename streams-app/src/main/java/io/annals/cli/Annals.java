@@ -28,6 +28,7 @@ import picocli.CommandLine.ScopeType;
             ReplayCommand.class,
             BackfillCommand.class,
             AdoptCommand.class,
+            VerifyCommand.class,
             TopicsCommand.class,
             ImportDbtCommand.class,
             DeadLettersCommand.class

@@ -1,6 +1,7 @@
 package io.annals.debezium;
 
 import java.time.Instant;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
@@ -44,5 +45,16 @@ public record ChangeRecord(
 
     public long size() {
         return (key == null ? 0L : key.length) + (value == null ? 0 : value.length);
+    }
+
+    public static ChangeRecord of(ConsumerRecord<byte[], byte[]> record) {
+        return new ChangeRecord(
+                record.key(),
+                true,
+                record.value(),
+                record.headers(),
+                timestamp(record.timestamp()),
+                record.partition(),
+                record.offset());
     }
 }

@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads rows of one layout as the settings say: which columns count, and what the special ones hold. */
-final class Tracking {
+public final class Tracking {
     private static final Set<String> SPELLINGS_OF_FALSE = Set.of("0", "f", "false", "n", "no");
 
     private final ZoneId zone;
@@ -25,7 +25,7 @@ final class Tracking {
     private final int updatedAt;
     private final int softDelete;
 
-    Tracking(Settings settings, Layout layout) {
+    public Tracking(Settings settings, Layout layout) {
         zone = settings.zone();
         if (settings.checkCols() == null) {
             tracked.set(0, layout.columns().size());
@@ -43,6 +43,10 @@ final class Tracking {
 
     private static int place(@Nullable String name, Layout layout) {
         return name == null ? -1 : TableFormat.find(name, layout);
+    }
+
+    public boolean tracks(int column) {
+        return tracked.get(column);
     }
 
     boolean tracksAny(BitSet columns) {
@@ -65,7 +69,7 @@ final class Tracking {
         return updatedAt >= 0 && row.value(updatedAt) != null && updatedAt(row) == null;
     }
 
-    boolean isSoftDeleted(Row row) {
+    public boolean isSoftDeleted(Row row) {
         Object flag = softDelete < 0 ? null : row.value(softDelete);
         return flag != null
                 && !Values.same(flag, 0L)

@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.annals.postgres.Sql;
 import io.annals.testing.BinlogServer;
+import io.annals.testing.Cases;
 import io.annals.testing.Deployment;
 import io.annals.testing.Deployment.Running;
+import io.annals.testing.Ran;
 import io.annals.testing.Tools;
 import io.annals.testing.Workload;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import org.junit.jupiter.api.Tag;
@@ -40,12 +43,18 @@ class BinlogCaptureIT {
                     CREATE TABLE t (id int PRIMARY KEY, n int, price decimal(18,2), big bigint unsigned, born date);
                     INSERT INTO t VALUES (1, 0, 1234567890123456.78, 18446744073709551615, '0050-01-02'), (2, 0, NULL, 1, NULL), (3, 0, -0.01, 0, '2026-03-29');
                     CREATE TABLE later (id int PRIMARY KEY); INSERT INTO later VALUES (1), (2)""");
+            String recorded = Files.readString(Cases.FOLDER.resolve("my-types/source.sql"));
+            Sql.execute(source, "SET sql_mode = ''; " + recorded.substring(0, recorded.indexOf("-- >>>")));
             configure(app, server, connector, "{name: t, topic: $.shop.t}");
             app.caughtUp();
             assertThat(app.query(ROWS.formatted("history.t_current")))
                     .isEqualTo(Sql.texts(source, ROWS.formatted("t")));
 
-            configure(app, server, connector, "{name: t, topic: $.shop.t}, {name: later, topic: $.shop.later}");
+            configure(
+                    app,
+                    server,
+                    connector,
+                    "{name: t, topic: $.shop.t}, {name: later, topic: $.shop.later}, {name: samples, topic: $.shop.samples}");
             try (Workload workload = new Workload(
                     2,
                     server::connect,
@@ -73,6 +82,15 @@ class BinlogCaptureIT {
             app.caughtUp();
             assertThat(app.query("SELECT id || operation FROM history.t WHERE valid_to IS NULL ORDER BY id"))
                     .containsExactly("1T", "2D", "3T", "9I");
+
+            Ran sound = app.annals("verify", "--source", server.url());
+            assertThat(sound.status()).as(sound.out() + sound.err()).isZero();
+            assertThat(sound.out()).doesNotContain("not compared");
+            Sql.execute(
+                    source,
+                    "SET sql_log_bin = 0; DELETE FROM later WHERE id = 1; UPDATE samples SET c_time = '13:14:15.123457', c_float = 0.10000001, c_blob = 'x' WHERE id = 1");
+            assertThat(app.annals("verify", "--source", server.url()).out())
+                    .contains("later: 1 fault", "not in source", "samples: 1 fault", "c_time, c_float, c_blob");
         }
     }
 }

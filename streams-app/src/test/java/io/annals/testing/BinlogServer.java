@@ -86,9 +86,12 @@ public final class BinlogServer implements AutoCloseable {
         return port;
     }
 
+    public String url() {
+        return "jdbc:" + scheme + "://127.0.0.1:" + port + "/shop?user=annals&password=" + PASSWORD;
+    }
+
     public Connection connect() throws SQLException {
-        return DriverManager.getConnection(
-                "jdbc:" + scheme + "://127.0.0.1:" + port + "/shop?allowMultiQueries=true", "annals", PASSWORD);
+        return DriverManager.getConnection(url() + "&allowMultiQueries=true");
     }
 
     @Override

@@ -1,4 +1,4 @@
-package io.annals.amend;
+package io.annals.state;
 
 import static java.util.Objects.requireNonNull;
 
@@ -24,16 +24,19 @@ import org.rocksdb.RocksObject;
 import org.rocksdb.WriteOptions;
 
 /** A sorted map on disk, for as long as one command runs. What a killed command left is removed by its next run. */
-final class Scratch implements AutoCloseable {
+public final class Scratch implements AutoCloseable {
     /** The first byte of each entry's name. */
-    enum Space {
+    public enum Space {
         FOLDERS,
         OWN_IDS,
         OTHER_IDS,
         IMPORTED_IDS,
         RECORDS,
         MOVES,
-        DONORS
+        DONORS,
+        TOPIC_ROWS,
+        LAST_ROWS,
+        SUSPECTS
     }
 
     private final Path folder;
@@ -43,7 +46,7 @@ final class Scratch implements AutoCloseable {
     private final WriteOptions unlogged;
     private final RocksDB database;
 
-    Scratch(Path dataDir, String name) throws IOException {
+    public Scratch(Path dataDir, String name) throws IOException {
         RocksDB.loadLibrary();
         Path work = dataDir.resolve("work");
         // It holds the source's rows.
@@ -72,7 +75,7 @@ final class Scratch implements AutoCloseable {
     }
 
     /** Numbers sort as they should if they are not negative. */
-    static byte[] numbers(long... numbers) {
+    public static byte[] numbers(long... numbers) {
         ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES * numbers.length);
         bytes.asLongBuffer().put(numbers);
         return bytes.array();
@@ -84,7 +87,7 @@ final class Scratch implements AutoCloseable {
     }
 
     /** A null value removes the entry. */
-    void put(Space space, byte[] name, byte @Nullable [] value) {
+    public void put(Space space, byte[] name, byte @Nullable [] value) {
         try {
             if (value == null) {
                 database.delete(unlogged, entry(space, name));
@@ -96,7 +99,7 @@ final class Scratch implements AutoCloseable {
         }
     }
 
-    byte @Nullable [] get(Space space, byte[] name) {
+    public byte @Nullable [] get(Space space, byte[] name) {
         try {
             return database.get(entry(space, name));
         } catch (RocksDBException failure) {
@@ -110,11 +113,11 @@ final class Scratch implements AutoCloseable {
     }
 
     /** The entries whose names start so, in order, as they are now. */
-    Cursor scan(Space space, byte[] prefix) {
+    public Cursor scan(Space space, byte[] prefix) {
         return new Cursor(entry(space, prefix));
     }
 
-    final class Cursor implements AutoCloseable {
+    public final class Cursor implements AutoCloseable {
         private final RocksIterator entries = database.newIterator();
         private final byte[] prefix;
         private byte @Nullable [] name;
@@ -140,16 +143,16 @@ final class Scratch implements AutoCloseable {
             }
         }
 
-        boolean hasNext() {
+        public boolean hasNext() {
             return name != null;
         }
 
-        byte[] name() {
+        public byte[] name() {
             return requireNonNull(name);
         }
 
         /** Returns the value, and moves on. */
-        byte[] take() {
+        public byte[] take() {
             byte[] value = entries.value();
             entries.next();
             look();
