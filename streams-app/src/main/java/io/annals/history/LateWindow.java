@@ -18,8 +18,13 @@ final class LateWindow {
 
     private LateWindow() {}
 
+    /** The key's newest valid time, but not in its future: one row dated years ahead would make all that follow too late. */
+    static Instant end(Holdings holdings) {
+        return Collections.min(List.of(holdings.newest(), holdings.recorded()));
+    }
+
     static boolean isBehind(@Nullable Duration window, Holdings holdings, Place place) {
-        return window != null && Duration.between(place.at(), holdings.newest()).compareTo(window) > 0;
+        return window != null && Duration.between(place.at(), end(holdings)).compareTo(window) > 0;
     }
 
     /** Also after the window has been widened. */
@@ -36,11 +41,10 @@ final class LateWindow {
 
     /** Leaves one turn in place of the dropped changes, with their last timeline and row, and leaves their last delete. */
     static Holdings drop(Duration window, Holdings holdings, EditedShelves shelves) {
-        if (Duration.between(holdings.oldest(), holdings.newest()).minus(window).compareTo(window.dividedBy(LOTS))
-                <= 0) {
+        if (Duration.between(holdings.oldest(), end(holdings)).minus(window).compareTo(window.dividedBy(LOTS)) <= 0) {
             return holdings;
         }
-        Instant horizon = holdings.newest().minus(window);
+        Instant horizon = end(holdings).minus(window);
         Place from = Place.startOf(holdings.oldest());
         Place upTo = Place.startOf(horizon);
         List<Held> old = Stream.of(Shelf.TURNS, Shelf.QUIET)

@@ -142,7 +142,7 @@ final class SortedChanges {
         String remedy = ". To apply it, widen late_window and replay";
         if (places.stream().anyMatch(each -> LateWindow.isBehind(order.lateWindow(), known, each))) {
             return "its valid time, " + Times.iso(valid) + ", is more than late_window behind its key's newest, "
-                    + Times.iso(known.newest()) + remedy;
+                    + Times.iso(LateWindow.end(known)) + remedy;
         }
         boolean mayBeResent = known.dropped() != null && !place.isDelete() && !isLatest(change);
         return Stream.concat(places.stream(), mayBeResent ? formerPlaces(change) : Stream.empty())

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.annals.history.Slot.Shelf;
 import io.annals.schema.Row;
 import io.annals.schema.Version;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.EnumSet;
@@ -129,8 +131,7 @@ final class Splice {
         private Outcome apply(Held held, @Nullable Held stored) {
             List<Write> writes = new ArrayList<>(2);
             Versioning versioning = new Versioning(settings, tracking, now, writes, EnumSet.noneOf(Note.class));
-            Outcome outcome = versioning.apply(
-                    held.change(), rowBefore(held), held.place().valid());
+            Outcome outcome = versioning.apply(held.change(), rowBefore(held), start(held.place()));
             now = versioning.timeline().withOverwritten(false);
             Held applied = writes.isEmpty()
                     ? new Held(held.place(), held.change())
@@ -145,6 +146,14 @@ final class Splice {
                 newTurns.add(applied);
             }
             return outcome;
+        }
+
+        /** A row that is deleted before its date never comes into force, and must not keep the delete waiting until then. */
+        private Instant start(Place place) {
+            boolean cancelled = place.side() < 0
+                    && settings.hardDeletes() != Settings.HardDeletes.IGNORE
+                    && Duration.between(place.at(), place.valid()).compareTo(Versioning.TOLERATED_CLOCK_SKEW) > 0;
+            return cancelled ? place.at() : place.valid();
         }
 
         /** Only the timestamp strategy asks for it. */

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What one key's changes do to its timeline, when they are taken in their order, whichever that is. */
 final class Versioning {
-    private static final Duration TOLERATED_CLOCK_SKEW = Duration.ofMinutes(5);
+    static final Duration TOLERATED_CLOCK_SKEW = Duration.ofMinutes(5);
 
     private final Settings settings;
     private final Function<Row, Tracking> tracking;

@@ -75,7 +75,7 @@ final class LateStreams {
     /** With ties on both axes, rows dated back and forward, deletes of each kind, a column that comes and goes, and resends. */
     static List<Event.Located> stream(Random random, int length) {
         int disorder = pick(random, new Integer[] {1, 5, 40});
-        int dating = pick(random, new Integer[] {0, 2, 30});
+        int dating = pick(random, new Integer[] {0, 2, 30, 600});
         int endings = pick(random, new Integer[] {12, 50});
         int plans = pick(random, new Integer[] {2, 8});
         List<Event.Located> events = new ArrayList<>();
@@ -136,10 +136,15 @@ final class LateStreams {
         Function<Change, Instant> valid = change ->
                 settings.updatedAt() != null && change.row().value("at") instanceof Instant at ? at : change.time();
         List<Change> sorted = new ArrayList<>();
+        Map<Change, Instant> cancelled = new HashMap<>();
         int lifeStart = 0;
         for (Change change : byTime) {
             sorted.add(change);
             if (change.deletes() || change.row().value("gone").equals(true)) {
+                sorted.subList(lifeStart, sorted.size() - 1).stream()
+                        .filter(row -> settings.hardDeletes() != HardDeletes.IGNORE
+                                && valid.apply(row).isAfter(change.time().plusSeconds(300)))
+                        .forEach(row -> cancelled.put(row, change.time()));
                 lifeStart = sorted.size();
             } else {
                 sorted.subList(lifeStart, sorted.size())
@@ -153,7 +158,7 @@ final class LateStreams {
                 settings, row -> new Tracking(settings, row.layout()), Timeline.EMPTY, writes, new HashSet<>());
         LastRow last = null;
         for (Change change : sorted) {
-            versioning.apply(change, last, valid.apply(change));
+            versioning.apply(change, last, cancelled.getOrDefault(change, valid.apply(change)));
             last = change.deletes() ? last : new LastRow(change.row(), change.time(), List.of(), false);
         }
         Map<String, Version> versions = new LinkedHashMap<>();

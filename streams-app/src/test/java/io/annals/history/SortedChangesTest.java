@@ -105,7 +105,7 @@ class SortedChangesTest {
             }
             assertSame(task.rows.values(), sortedAndApplied(settings, accepted), seed);
         }
-        assertThat(refused).isBetween(SEEDS * 5L, SEEDS * 50L);
+        assertThat(refused).isBetween(SEEDS * 5L, SEEDS * 60L);
     }
 
     private static Settings dated(Duration window) {

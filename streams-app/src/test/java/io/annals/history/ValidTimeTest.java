@@ -60,6 +60,21 @@ class ValidTimeTest {
     }
 
     @Test
+    void aDeleteCancelsARowThatIsDatedAheadUnlessThatIsOnlyTheClocks() {
+        assertThat(build(
+                                "updated_at: at",
+                                insert(10, dated("a", 10)),
+                                update(20, dated("planned", 9000)),
+                                delete(30, plan("")),
+                                insert(40, dated("b", 40)))
+                        .rows(TIMELINE))
+                .containsExactly("a 10 30 I", "planned 30 30 U", "planned 30 40 D", "b 40 - I");
+        assertThat(build("updated_at: at", insert(10, dated("a", 10)), update(20, dated("b", 31)), delete(30, plan("")))
+                        .rows(TIMELINE))
+                .containsExactly("a 10 31 I", "b 31 31 U", "b 31 - D");
+    }
+
+    @Test
     void aLateRowOfAnUnseenKeyIsEndedByTheTruncateThatFollowedIt() {
         assertThat(build("", truncate(9), truncate(5), truncate(9), insert(3, plan("a")))
                         .rows(TIMELINE))
@@ -120,6 +135,17 @@ class ValidTimeTest {
                 .extracting(row ->
                         row.get("plan").asText() + " " + row.get("valid_from").asText())
                 .containsExactly("a -infinity", "b 1970-01-01T00:00:05Z");
+    }
+
+    @Test
+    void aRowThatIsDatedAheadDoesNotMoveTheWindowPastThePresent() {
+        Ran ran = build(
+                "updated_at: at, late_window: 1m",
+                insert(10, dated("a", 10)),
+                update(20, dated("planned", 9000)),
+                update(30, dated("b", 30)));
+
+        assertThat(ran.rows(TIMELINE)).containsExactly("a 10 30 I", "b 30 9000 U", "planned 9000 - U");
     }
 
     @ParameterizedTest

@@ -223,6 +223,10 @@ class ValidTimeIT {
                         "d 90 32503680000 U",
                         "future 32503680000 U");
         assertThat(app.query("SELECT plan FROM history.t_current")).containsExactly("d");
+        app.send(null, Events.truncate(160));
+        app.caughtUp();
+        assertThat(app.query(ROWS)).endsWith("d 90 160 U", "future 160 160 U", "future 160 T");
+        assertThat(app.query("SELECT plan FROM history.t_current")).isEmpty();
         app.history("updated_at: at, check_cols: [plan]");
         assertThat(app.annals("replay", "t").err()).contains("Set order_by: valid_time");
     }
