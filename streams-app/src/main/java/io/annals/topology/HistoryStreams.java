@@ -74,7 +74,8 @@ public final class HistoryStreams implements AutoCloseable {
                 Math.min(host.threadsEach, start.input().partitions()));
         settings.put(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, host.instance);
         settings.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 30_000);
-
+        // Only committed writes reach RocksDB, so a crash does not make Streams wipe it and read the whole changelog.
+        settings.put(StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG, true);
         // Streams waits this long after each commit even with records at hand. At the commit interval, it barely moves.
         settings.put(StreamsConfig.POLL_MS_CONFIG, 20);
         settings.putAll(given);
