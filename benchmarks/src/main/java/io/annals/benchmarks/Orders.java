@@ -79,6 +79,10 @@ final class Orders {
                                 + "}"));
     }
 
+    static double seconds(Instant time) {
+        return (Times.micros(time) - Times.micros(START)) / 1e6;
+    }
+
     private static Instant at(double seconds) {
         return Times.ofMicros(Times.micros(START) + Math.round(seconds * 1e6));
     }

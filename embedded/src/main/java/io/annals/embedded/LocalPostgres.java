@@ -20,19 +20,27 @@ public final class LocalPostgres implements AutoCloseable {
     /** PostgreSQL refuses to run as root, so root runs it as nobody. */
     private static final int NOBODY = 65_534;
 
-    private final Path folder = Files.createTempDirectory("annals-postgres-");
-    private final Path data = folder.resolve("data");
-    private final boolean root = Files.getAttribute(folder, "unix:uid").equals(0);
+    private final Path folder;
+    private final Path data;
+    private final boolean root;
     private final String password = UUID.randomUUID().toString();
     private final int port = Loopback.freePort(0);
     private final Path bin;
 
-    private LocalPostgres() throws IOException {
+    private LocalPostgres(Path folder) throws IOException {
+        this.folder = folder;
+        data = folder.resolve("data");
+        root = Files.getAttribute(folder, "unix:uid").equals(0);
         bin = PostgresBinaries.find(folder.resolve("programs"));
     }
 
     public static LocalPostgres start() throws IOException {
-        LocalPostgres server = new LocalPostgres();
+        return start(Path.of(System.getProperty("java.io.tmpdir")));
+    }
+
+    /** Keeps its files in a new folder under this one, which any user must be able to enter. */
+    public static LocalPostgres start(Path parent) throws IOException {
+        LocalPostgres server = new LocalPostgres(Files.createTempDirectory(parent, "annals-postgres-"));
         try {
             server.initialize();
             server.resume();
@@ -111,6 +119,10 @@ public final class LocalPostgres implements AutoCloseable {
             throw new IOException("PostgreSQL's " + program + " failed: " + Files.readString(output)
                     + (Files.exists(log) ? Files.readString(log) : ""));
         }
+    }
+
+    public Path dataFolder() {
+        return data;
     }
 
     public String host() {

@@ -1,0 +1,52 @@
+package io.annals.benchmarks;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+
+/** A thread that repeats a step on a database until it is closed, and connects again when the server has been away. */
+final class Client implements AutoCloseable {
+    interface Step {
+        /** Returns the time from its start to that of the next. */
+        Duration run(Connection connection) throws SQLException;
+    }
+
+    private final CompletableFuture<Void> thread;
+    private volatile boolean closed;
+
+    Client(Callable<Connection> connect, Step step) {
+        thread = CompletableFuture.runAsync(() -> repeat(connect, step), work -> new Thread(work).start());
+    }
+
+    private void repeat(Callable<Connection> connect, Step step) {
+        while (!closed) {
+            try (Connection connection = connect.call()) {
+                while (!closed) {
+                    long start = System.nanoTime();
+                    LockSupport.parkNanos(step.run(connection).toNanos() + start - System.nanoTime());
+                }
+            } catch (Exception failure) {
+                if (!isOutage(failure)) {
+                    throw new IllegalStateException(failure);
+                }
+                LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+            }
+        }
+    }
+
+    /** No connection, a deadlock, no room, a shutdown, or a failed write. Anything else is a mistake in the step. */
+    private static boolean isOutage(Exception failure) {
+        return failure instanceof SQLException sql
+                && String.valueOf(sql.getSQLState()).matches("(08|40|53|57|58).*");
+    }
+
+    /** Waits for the step under way, and throws if any has failed. */
+    @Override
+    public void close() {
+        closed = true;
+        thread.join();
+    }
+}

@@ -1,0 +1,112 @@
+package io.annals.benchmarks;
+
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A child process that can be started again and again, with all of its output in one log. */
+final class Program implements AutoCloseable {
+    private static final Duration GRACE = Duration.ofMinutes(1);
+
+    private final ProcessBuilder builder;
+    private final Path log;
+    private @Nullable Process process;
+    private boolean meantToRun;
+    private boolean closed;
+
+    Program(ProcessBuilder builder, Path log) {
+        this.builder = builder.redirectErrorStream(true).redirectOutput(Redirect.appendTo(log.toFile()));
+        this.log = log;
+    }
+
+    /** The released {@code annals run}. A killed JVM leaves its temporary files, so they go beside the config. */
+    static ProcessBuilder annals(Path config, String javaOptions) {
+        ProcessBuilder builder =
+                new ProcessBuilder(System.getProperty("annals.program"), "run", "-c", config.toString());
+        builder.environment()
+                .merge(
+                        "ANNALS_JAVA_OPTS",
+                        javaOptions + " -Djava.io.tmpdir=" + config.getParent(),
+                        (given, ours) -> ours + " " + given);
+        return builder;
+    }
+
+    Path log() {
+        return log;
+    }
+
+    synchronized void start() throws IOException {
+        if (closed) {
+            throw new IOException("the run has ended");
+        }
+        Files.writeString(
+                log, "== started at " + Instant.now() + "\n", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        process = builder.start();
+        meantToRun = true;
+    }
+
+    /** Starts it again if it has ended by itself, as a service manager would, and says whether it had. */
+    synchronized boolean revive() throws IOException {
+        boolean ended = meantToRun && !isAlive();
+        if (ended) {
+            start();
+        }
+        return ended;
+    }
+
+    /** Until its next start, it may end by itself and stay down. */
+    synchronized void excuse() {
+        meantToRun = false;
+    }
+
+    synchronized boolean isAlive() {
+        return process != null && process.isAlive();
+    }
+
+    /** SIGKILL. */
+    synchronized void kill() {
+        excuse();
+        if (process != null) {
+            process.destroyForcibly().onExit().join();
+        }
+    }
+
+    /** SIGTERM, and SIGKILL if that is not obeyed. */
+    void terminate() throws InterruptedException {
+        Process running;
+        synchronized (this) {
+            excuse();
+            running = process;
+        }
+        if (running != null) {
+            running.destroy();
+            running.waitFor(GRACE.toSeconds(), TimeUnit.SECONDS);
+        }
+        kill();
+    }
+
+    /** SIGSTOP, and SIGCONT after that long. */
+    void freeze(Duration length) throws IOException, InterruptedException {
+        signal("STOP");
+        Wait.pause(length);
+        signal("CONT");
+    }
+
+    private synchronized void signal(String name) throws IOException, InterruptedException {
+        if (process != null && process.isAlive()) {
+            Shell.signal(process.toHandle(), name);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        kill();
+    }
+}
