@@ -37,16 +37,8 @@ final class HistoryTable {
         return Layout.widest(layouts.stream().map(TableLayout::layout).toList());
     }
 
-    /** Writers of other tables may be making the schema or the offset table just now. */
-    static void lockSchema(Connection connection, TableName table) throws SQLException {
-        Sql.texts(connection, "SELECT pg_advisory_xact_lock(hashtext('annals'), hashtext(?))", table.schema());
-    }
-
     void create(Connection connection, TableLayout layout, Map<String, ColumnType> wanted) throws SQLException {
-        // IF NOT EXISTS would need the right to create schemas even where it exists.
-        if (!Sql.isTrue(connection, "SELECT true FROM pg_namespace WHERE nspname = ?", table.schema())) {
-            Sql.execute(connection, "CREATE SCHEMA " + Sql.name(table.schema()));
-        }
+
         List<String> columns = new ArrayList<>();
         wanted.keySet().stream()
                 .sorted(Comparator.comparing(layout.meta()::containsValue))

@@ -1,7 +1,6 @@
 package io.annals.postgres;
 
 import io.annals.schema.ColumnType;
-import io.annals.schema.MetaColumn;
 import io.annals.schema.TableLayout;
 import io.annals.schema.topic.Marker;
 import java.sql.Connection;
@@ -169,7 +168,7 @@ public final class HistoryWriter {
         staging.write(connection);
         List<String> done = new ArrayList<>();
         for (int amendment : batch.hasMarker() ? offsets.takeComplete(connection) : List.<Integer>of()) {
-            staging.apply(connection, amendment, offsets.idColumn(connection))
+            staging.apply(connection, amendment, offsets)
                     .ifPresent(kept -> done.add("the rows that amendment " + amendment + " replaced are in " + kept
                             + ", until you drop it"));
         }
@@ -178,7 +177,7 @@ public final class HistoryWriter {
 
     private void define(Connection connection, List<TableLayout> layouts, Map<String, ColumnType> wanted)
             throws SQLException {
-        HistoryTable.lockSchema(connection, name);
+        name.claimSchema(connection);
         if (name.exists(connection)) {
             // Refuses a table that is not ours before it is altered.
             offsets.read(connection);
@@ -189,7 +188,7 @@ public final class HistoryWriter {
         }
         table.create(connection, layouts.get(0), wanted);
         describe(connection);
-        offsets.startAnew(connection, layouts.get(0).name(MetaColumn.VERSION_ID));
+        offsets.startAnew(connection, layouts.get(0));
         connection.commit();
         notices.accept("created " + name);
     }

@@ -3,6 +3,8 @@ package io.annals.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import io.annals.schema.MetaColumn;
+import io.annals.schema.TableLayout;
 import io.annals.schema.topic.Marker;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -89,11 +91,11 @@ final class OffsetTable {
     }
 
     /** Forgets what a dropped table of this name had read. */
-    void startAnew(Connection connection, String idColumn) throws SQLException {
+    void startAnew(Connection connection, TableLayout layout) throws SQLException {
         if (!offsets.exists(connection)) {
             Sql.execute(connection, "CREATE TABLE " + offsets.sql() + """
                      (table_name text, topic_id text, partition integer, topic text NOT NULL,
-                      next_offset bigint NOT NULL, format integer NOT NULL, id_column text, epoch integer NOT NULL DEFAULT 0,
+                      next_offset bigint NOT NULL, format integer NOT NULL, id_column text, key_columns text[], epoch integer NOT NULL DEFAULT 0,
                      amended_partitions integer NOT NULL DEFAULT 0, applied_amendment integer NOT NULL DEFAULT 0,
                      PRIMARY KEY (table_name, topic_id, partition))""");
         }
@@ -102,9 +104,17 @@ final class OffsetTable {
         addPartition(connection, 0);
         Sql.update(
                 connection,
-                "UPDATE " + offsets.sql() + " SET id_column = ? WHERE table_name = ?",
-                idColumn,
+                "UPDATE " + offsets.sql() + " SET id_column = ?, key_columns = ? WHERE table_name = ?",
+                layout.name(MetaColumn.VERSION_ID),
+                layout.layout().key().toArray(String[]::new),
                 table.name());
+        if (table.status().exists(connection)) {
+            Sql.update(
+                    connection,
+                    "UPDATE " + table.status().sql()
+                            + " SET complete_through = NULL, caught_up = false WHERE history = ?",
+                    table.name());
+        }
     }
 
     /** The table's name for version_id, which a withdrawal does not carry. Partition 0 has it. */
@@ -114,6 +124,13 @@ final class OffsetTable {
                         "SELECT id_column FROM " + offsets.sql() + " WHERE table_name = ? AND partition = 0",
                         table.name())
                 .get(0);
+    }
+
+    List<String> keyColumns(Connection connection) throws SQLException {
+        return Sql.texts(
+                connection,
+                "SELECT unnest(key_columns) FROM " + offsets.sql() + " WHERE table_name = ? AND partition = 0",
+                table.name());
     }
 
     /** Moves the offsets on, and returns where those partitions stood. Empty if the database's offsets are not those that the batch started from. */

@@ -36,6 +36,7 @@ final class Staging {
                     new Column("record_offset", ColumnType.of(Kind.BIGINT)),
                     new Column("version_id", ColumnType.of(Kind.TEXT)),
                     new Column("replaces", ColumnType.of(Kind.BOOLEAN)),
+                    new Column("erases", ColumnType.of(Kind.BOOLEAN)),
                     new Column("cells", ColumnType.of(Kind.JSONB))),
             List.of());
 
@@ -74,13 +75,15 @@ final class Staging {
 
     void add(int epoch, Batch.Item item) {
         HistoryRecord record = item.record();
-        boolean replaces = epoch % 2 == 1 && (record.row() == null || record.action() == Action.REVISE);
+        boolean erases = record.action() == Action.ERASE;
+        boolean replaces = epoch % 2 == 1 && !erases && (record.row() == null || record.action() == Action.REVISE);
         rows.add(new Row(LAYOUT, new @Nullable Object[] {
             table.name(),
             (long) epoch,
             item.offset(),
             record.versionId(),
             replaces,
+            erases,
             record.row() == null ? null : cells(record.row())
         }));
     }
@@ -104,7 +107,8 @@ final class Staging {
     }
 
     /** Applies an amendment, and the changes that followed it. Returns where the rows that it replaced are kept, if there are any. */
-    Optional<TableName> apply(Connection connection, int amendment, String idColumn) throws SQLException {
+    Optional<TableName> apply(Connection connection, int amendment, OffsetTable offsets) throws SQLException {
+        String idColumn = offsets.idColumn(connection);
         Sql.execute(connection, SETTINGS + "; ANALYZE " + staged.sql() + " (table_name, epoch, version_id, replaces)");
         String due = " FROM " + staged.sql() + " WHERE table_name = " + Sql.literal(table.name()) + " AND epoch <= "
                 + 2 * amendment;
@@ -113,6 +117,10 @@ final class Staging {
         if (Sql.isTrue(connection, "SELECT EXISTS (SELECT" + touched + " AND replaces))")) {
             kept = Optional.of(table.unusedBeside(connection, TableName.REPLACED + amendment));
             Sql.execute(connection, "CREATE TABLE " + kept.get().sql() + " AS SELECT *" + touched + " AND replaces)");
+            SideTables.mark(connection, kept.get(), table);
+        }
+        if (Sql.isTrue(connection, "SELECT EXISTS (SELECT" + due + " AND erases)")) {
+            new SideTables(connection, table).eraseKeysIn(touched + " AND erases)");
         }
         Map<String, String> columns = table.columns(connection);
         // What the rows do not name keeps its default: loaded_at, or a column of the user's own.

@@ -1,7 +1,6 @@
 package io.annals.postgres;
 
 import io.annals.schema.ColumnType;
-import io.annals.schema.MetaColumn;
 import io.annals.schema.TableLayout;
 import io.annals.schema.TableRow;
 import java.sql.Connection;
@@ -58,6 +57,7 @@ public final class TableFill implements AutoCloseable {
         }
         TableName copy = name.unusedBeside(connection, "_dbt");
         Sql.execute(connection, "CREATE TABLE " + copy.sql() + " AS TABLE " + name.sql());
+        SideTables.mark(connection, copy, name);
         Sql.execute(connection, "DELETE FROM " + name.sql());
         table.takeOver(connection, layout, wanted).forEach(notices);
         types = table.types(connection, wanted.keySet());
@@ -68,7 +68,7 @@ public final class TableFill implements AutoCloseable {
         Sql.execute(
                 connection,
                 "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; SET LOCAL TimeZone = 'UTC'");
-        HistoryTable.lockSchema(connection, name);
+        name.claimSchema(connection);
     }
 
     /** Changes when any row does. */
@@ -95,7 +95,7 @@ public final class TableFill implements AutoCloseable {
     /** Makes it the table of a history topic, which it holds up to these offsets and through this amendment. */
     public void continueFrom(String topic, String topicId, Map<Integer, Long> next, int amendment) throws SQLException {
         OffsetTable offsets = new OffsetTable(name, topic, topicId);
-        offsets.startAnew(connection, layout.name(MetaColumn.VERSION_ID));
+        offsets.startAnew(connection, layout);
         offsets.place(connection, next, amendment);
     }
 

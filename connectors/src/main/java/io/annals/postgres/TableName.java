@@ -50,6 +50,20 @@ public record TableName(String schema, String name) {
         return beside(REPLACED + amendment);
     }
 
+    /** The table that says how far each history of the schema is complete. */
+    public TableName status() {
+        return new TableName(schema, "annals_status");
+    }
+
+    /** Keeps others from making tables in the schema until the commit, and makes it if it is missing. */
+    public void claimSchema(Connection connection) throws SQLException {
+        Sql.texts(connection, "SELECT pg_advisory_xact_lock(hashtext('annals'), hashtext(?))", schema);
+        // IF NOT EXISTS would need the right to create schemas even where it exists.
+        if (!Sql.isTrue(connection, "SELECT true FROM pg_namespace WHERE nspname = ?", schema)) {
+            Sql.execute(connection, "CREATE SCHEMA " + Sql.name(schema));
+        }
+    }
+
     /** Whether it exists, and Annals loads it. */
     public boolean isHistory(Connection connection) throws SQLException {
         return exists(connection) && OffsetTable.knows(connection, this);

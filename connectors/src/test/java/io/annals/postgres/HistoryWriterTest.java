@@ -178,7 +178,7 @@ class HistoryWriterTest {
     @Test
     void writersThatStartTogetherMakeEachTableOnce() throws Exception {
         sql.setAutoCommit(false);
-        HistoryTable.lockSchema(sql, table);
+        table.claimSchema(sql);
         ExecutorService threads = Executors.newCachedThreadPool();
         List<Future<Boolean>> writes = new ArrayList<>();
         for (String name : List.of("t", "t", "other")) {

@@ -9,5 +9,7 @@ public enum Action {
     /** Any of the row's values may differ from those sent before. */
     REVISE,
     /** The row is removed, and the record has no value. */
-    WITHDRAW
+    WITHDRAW,
+    /** The same, and no copy of any row of its key is to be kept. */
+    ERASE
 }

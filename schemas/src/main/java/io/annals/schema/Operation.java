@@ -6,7 +6,9 @@ public enum Operation {
     UPDATE("U"),
     DELETE("D"),
     READ("R"),
-    TRUNCATE("T");
+    TRUNCATE("T"),
+    /** The source no longer had the row, and no delete had come. */
+    MISSING("M");
 
     private final String code;
 
@@ -29,6 +31,6 @@ public enum Operation {
     }
 
     public boolean deletes() {
-        return this == DELETE || this == TRUNCATE;
+        return this == DELETE || this == TRUNCATE || this == MISSING;
     }
 }

@@ -28,16 +28,25 @@ public record Origin(
         return new Origin(time, null, null, partition, null, true);
     }
 
+    /** For what a look at the source has shown. The partition is only that of the history topic which holds its version. */
+    public static Origin correction(Instant time, int partition) {
+        return new Origin(time, null, null, partition, null);
+    }
+
+    public boolean isCorrection() {
+        return !imported && partition != null && offset == null && position == null;
+    }
+
     /** If so, their offsets give their order. */
     public boolean sharesPartitionWith(Origin other) {
         return offset != null && other.offset != null && partition != null && partition.equals(other.partition);
     }
 
-    /** Where in the change topic. */
+    /** Where in the change topic. The time tells apart the changes of a topic that was made again, whose offsets repeat. */
     public record Place(
-            @Nullable Integer partition, @Nullable Long offset) {}
+            @Nullable Integer partition, @Nullable Long offset, Instant time) {}
 
     public Place place() {
-        return new Place(partition, offset);
+        return new Place(partition, offset, time);
     }
 }

@@ -30,6 +30,18 @@ public record TableRow(TableLayout table, Row row) {
         return Objects.equals(end, table.validToCurrent()) ? null : end;
     }
 
+    public Origin origin() {
+        Long partition = (Long) meta(MetaColumn.KAFKA_PARTITION);
+        return meta(MetaColumn.COMMITTED_AT) instanceof Instant committed
+                ? new Origin(
+                        committed,
+                        (String) meta(MetaColumn.SOURCE_POSITION),
+                        (String) meta(MetaColumn.SOURCE_TX_ID),
+                        partition == null ? null : (Integer) partition.intValue(),
+                        (Long) meta(MetaColumn.KAFKA_OFFSET))
+                : Origin.imported(validFrom(), null);
+    }
+
     public boolean isOpen() {
         return validTo() == null && meta(MetaColumn.RECORDED_TO) == null;
     }

@@ -25,24 +25,15 @@ public final class TableVersions {
 
     public Version version(TableRow row) {
         Layout source = layouts.computeIfAbsent(row.table(), this::source);
-        Instant from = row.validFrom();
-        Long partition = (Long) row.meta(MetaColumn.KAFKA_PARTITION);
-        Origin origin = row.meta(MetaColumn.COMMITTED_AT) instanceof Instant committed
-                ? new Origin(
-                        committed,
-                        (String) row.meta(MetaColumn.SOURCE_POSITION),
-                        (String) row.meta(MetaColumn.SOURCE_TX_ID),
-                        partition == null ? null : (Integer) partition.intValue(),
-                        (Long) row.meta(MetaColumn.KAFKA_OFFSET))
-                : Origin.imported(from, null);
+
         return new Version(
                 row.versionId(),
                 new Row(source, row.row().copyOfValues(source.columns().size())),
-                from,
+                row.validFrom(),
                 row.validTo(),
                 row.seq(),
                 Operation.of((String) requireNonNull(row.meta(MetaColumn.OPERATION))),
-                origin,
+                row.origin(),
                 row.meta(MetaColumn.CHANGED_COLUMNS) instanceof List<?> changed ? sourceNames(changed) : null,
                 row.meta(MetaColumn.UNKNOWN_COLUMNS) instanceof List<?> unknown ? sourceNames(unknown) : List.of(),
                 row.meta(MetaColumn.RECORDED_FROM) instanceof Instant since

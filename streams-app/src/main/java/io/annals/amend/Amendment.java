@@ -1,5 +1,7 @@
 package io.annals.amend;
 
+import static java.util.Objects.requireNonNull;
+
 import io.annals.config.HistoryConfig;
 import io.annals.control.Control;
 import io.annals.history.Amended;
@@ -11,6 +13,7 @@ import io.annals.postgres.TableFill;
 import io.annals.postgres.TableName;
 import io.annals.report.Meter;
 import io.annals.report.Problem;
+import io.annals.schema.Action;
 import io.annals.schema.Layout;
 import io.annals.schema.TableFormat;
 import io.annals.schema.TableLayout;
@@ -18,8 +21,10 @@ import io.annals.schema.Version;
 import io.annals.state.Scratch;
 import io.annals.topology.HistoryNames;
 import io.annals.topology.Start;
+import io.annals.topology.Survey;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -52,7 +57,7 @@ final class Amendment {
 
     /** Reads all that it needs while the history runs on. */
     void read() throws IOException, SQLException {
-        workspace.catchUp(history.allowPartial() || work.makesUpForExpiredInput());
+        workspace.catchUp(Collections.max(List.of(Survey.Tolerance.of(history), work.tolerance())));
         work.read();
     }
 
@@ -61,7 +66,7 @@ final class Amendment {
     }
 
     private Report pass(String activity, Taker taker) throws SQLException {
-        Report report = new Report(history.name(), command);
+        Report report = new Report(history.name(), command, work.removal() == Action.WITHDRAW);
         Folders folders = workspace.folders();
         Meter meter = site.meter(activity + ", changes and rows", folders.entries());
         try (Scratch.Cursor cursor = folders.all()) {
@@ -80,6 +85,7 @@ final class Amendment {
                         + folder.events().size());
             }
         }
+        workspace.gaps().forEach(gap -> report.note("A gap, for annals_incidents: " + gap.detail() + "."));
         work.conclude(report);
         return report;
     }
@@ -115,7 +121,8 @@ final class Amendment {
                 throw Problem.stop(history.name() + ": " + input.name()
                         + " has just grown. Nothing was changed: run the command again");
             }
-            Publication publication = new Publication(workspace, pause.producer(), output, progressEnds);
+            Publication publication =
+                    new Publication(workspace, pause.producer(), output, progressEnds, work.removal());
             Report report = publish(publication);
             work.committed(this, publication, report);
             report.executed();
@@ -140,6 +147,10 @@ final class Amendment {
                     partition);
         });
         work.publish(publication);
+        workspace
+                .gaps()
+                .forEach(gap ->
+                        publication.record(gap.between(gap.from(), work.firstUnread(requireNonNull(gap.partition())))));
         publication.commit(work.binding(), work.imposesSettings(), report);
         return report;
     }

@@ -79,7 +79,7 @@ public final class Amendments {
         TableName table = new TableName(history.schema(), history.name());
         try (Connection connection = site.requireDatabase("adopt").getConnection()) {
             if (table.isHistory(connection)) {
-                Report nothing = new Report(history.name(), "adopt");
+                Report nothing = new Report(history.name(), "adopt", true);
                 nothing.note(table + " is already Annals' own, so there is nothing to adopt.");
                 nothing.executed();
                 return nothing;
@@ -88,6 +88,19 @@ public final class Amendments {
         return run(
                 "adopt",
                 (workspace, formats) -> new Replay(workspace, formats, Range.ALL, new DbtTable(workspace)),
+                this::planAndExecute);
+    }
+
+    public Report erase(List<String> keys) throws IOException, SQLException {
+        return run("erase", (workspace, formats) -> new Erase(workspace, formats, keys), this::planAndExecute);
+    }
+
+    /** Closes at most that fraction of the live keys. */
+    public Report reconcile(Inspection source, double maxFraction) throws IOException, SQLException {
+        site.requireDatabase("reconcile");
+        return run(
+                "reconcile",
+                (workspace, formats) -> new Reconcile(workspace, source, maxFraction),
                 this::planAndExecute);
     }
 

@@ -8,7 +8,6 @@ import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
 import io.annals.history.Amended;
-import io.annals.history.Counts;
 import io.annals.history.Event;
 import io.annals.history.EventOrder;
 import io.annals.history.KeyState;
@@ -20,7 +19,6 @@ import io.annals.schema.BadRecord;
 import io.annals.schema.Operation;
 import io.annals.state.Binding;
 import io.annals.state.Progress;
-import io.annals.topology.InputGuard;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -51,12 +49,7 @@ final class Backfill implements Work {
 
     @Override
     public void read() throws IOException, SQLException {
-        workspace
-                .stored()
-                .bindings()
-                .values()
-                .forEach(binding -> InputGuard.verify(history, binding, workspace.input()));
-        workspace.stored().verifySorted(history);
+        workspace.verifyUnmoved();
         peek();
         if (older == null) {
             older = new OlderChanges(workspace);
@@ -154,9 +147,7 @@ final class Backfill implements Work {
 
     @Override
     public @Nullable Integer partition(Folder folder) {
-        return workspace.input().partitions() == 1
-                ? (Integer) 0
-                : folder.settled().map(Folder.Stored::partition).orElse(null);
+        return workspace.home(folder);
     }
 
     @Override
@@ -169,7 +160,8 @@ final class Backfill implements Work {
     public void publish(Publication publication) {
         workspace.applied().forEach((partition, next) -> {
             if (!workspace.stored().progress().containsKey(partition)) {
-                publication.store(partition, Progress.ENTRY, new Progress(next, false, new Counts()).encode());
+                publication.store(
+                        partition, Progress.ENTRY, Progress.startingAt(next).encode());
             }
         });
     }

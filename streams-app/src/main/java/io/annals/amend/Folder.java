@@ -2,6 +2,7 @@ package io.annals.amend;
 
 import io.annals.history.Event;
 import io.annals.history.Key;
+import io.annals.schema.Origin;
 import io.annals.schema.TableRow;
 import io.annals.schema.Version;
 import io.annals.state.KeyEntry;
@@ -9,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * All that is known of one key.
@@ -16,6 +18,7 @@ import java.util.Set;
  * @param rows those that the history's topic has
  * @param otherRows those of the history that this one is derived from
  * @param imported those of dbt's table
+ * @param erased the events that are left out
  */
 record Folder(
         Key key,
@@ -24,7 +27,8 @@ record Folder(
         List<Version> imported,
         List<Stored> states,
         List<HeldEntry> held,
-        List<Filed> events) {
+        List<Filed> events,
+        List<Filed> erased) {
     /** An entry of the state's changelog. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared as a whole.
     record Stored(KeyEntry kind, int partition, byte[] value) {}
@@ -66,7 +70,15 @@ record Folder(
                 new ArrayList<>(),
                 new ArrayList<>(),
                 new ArrayList<>(),
+                new ArrayList<>(),
                 new ArrayList<>());
+    }
+
+    void leaveOut(Predicate<Origin> isErased) {
+        otherRows.removeIf(row -> isErased.test(row.origin()));
+        imported.removeIf(version -> isErased.test(version.origin()));
+        events.stream().filter(filed -> isErased.test(filed.event().origin())).forEach(erased::add);
+        events.removeIf(filed -> isErased.test(filed.event().origin()));
     }
 
     /** Where the history has the key, if it has met it since it was seeded. */

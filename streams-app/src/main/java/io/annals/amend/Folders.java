@@ -2,6 +2,7 @@ package io.annals.amend;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.annals.history.Erasures;
 import io.annals.history.Key;
 import io.annals.schema.TableRow;
 import io.annals.schema.Version;
@@ -33,9 +34,15 @@ final class Folders {
     private final Scratch scratch;
     private final ScratchCodec codec = new ScratchCodec();
     private long entries;
+    private Erasures erasures = Erasures.NONE;
 
     Folders(Scratch scratch) {
         this.scratch = scratch;
+    }
+
+    /** Nothing that these cover comes back from the topic, a file or another table. */
+    void leaveOut(Erasures erased) {
+        erasures = erased;
     }
 
     /** About how many a pass will meet. */
@@ -133,6 +140,9 @@ final class Folders {
                                     value));
                 case EVENTS -> folder.events().add(filed(value));
             }
+        }
+        if (erasures.of(folder.key()).isPresent()) {
+            folder.leaveOut(origin -> erasures.cover(folder.key(), origin));
         }
         return folder;
     }

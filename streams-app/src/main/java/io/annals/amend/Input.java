@@ -14,6 +14,7 @@ import io.annals.history.EventOrder;
 import io.annals.history.Key;
 import io.annals.history.Outcome;
 import io.annals.history.Result;
+import io.annals.history.SourceTimes;
 import io.annals.history.Truncates;
 import io.annals.kafka.Topic;
 import io.annals.pipeline.Pipeline;
@@ -36,6 +37,7 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a history's change topic from as far back as it reaches, and files each event under its key. */
 final class Input {
@@ -48,6 +50,8 @@ final class Input {
     private final Map<Integer, Long> next = new TreeMap<>();
     private final List<Event.Truncate> truncates = new ArrayList<>();
     private final KeyForms forms = new KeyForms();
+    private final Map<Integer, Instant> firstUnread = new HashMap<>();
+    private final Map<Integer, SourceTimes> times = new HashMap<>();
     private List<String> keyColumns = List.of();
     private boolean expired;
 
@@ -109,6 +113,12 @@ final class Input {
             forms.add(record, hash, form, workspace.input().partitions());
         }
         long[] place = {record.partition(), record.offset()};
+        if (!workspace.isApplied(record.partition(), record.offset())) {
+            times.put(record.partition(), times(record.partition()).after(decoded.event()));
+            if (decoded.event() instanceof Event.Change change) {
+                firstUnread.putIfAbsent(record.partition(), change.time());
+            }
+        }
         if (decoded.event() instanceof Event.Change whole) {
             if (!whole.deletes()) {
                 workspace.learn(whole.row().layout());
@@ -145,15 +155,32 @@ final class Input {
     /** Those that it has read, and those that the history holds or has yet to finish, in order. */
     List<Event.Truncate> truncates() {
         Map<Origin.Place, Event.Truncate> byPlace = new LinkedHashMap<>();
-        Stream.of(truncates, unswept(), workspace.stored().truncates().held())
+        Stream.of(workspace.stored().truncates().held(), unswept(), truncates)
                 .flatMap(List::stream)
-                .forEach(truncate -> byPlace.put(truncate.origin().place(), truncate));
+                .forEach(truncate -> byPlace.putIfAbsent(truncate.origin().place(), truncate));
         return EventOrder.ofTruncates(byPlace.values().stream()
                 .sorted(Comparator.comparing((Event.Truncate truncate) ->
                                 requireNonNull(truncate.origin().partition()))
-                        .thenComparing(
-                                truncate -> requireNonNull(truncate.origin().offset())))
+                        .thenComparing(truncate -> hasRead(truncate)
+                                ? requireNonNull(truncate.origin().offset())
+                                : -1L))
                 .toList());
+    }
+
+    boolean hasRead(Event.Truncate truncate) {
+        return truncates.stream()
+                .anyMatch(read -> read.origin().place().equals(truncate.origin().place()));
+    }
+
+    /** The time of the partition's first change that the history has not read. */
+    @Nullable
+    Instant firstUnread(int partition) {
+        return firstUnread.get(partition);
+    }
+
+    /** How far the source's clock has come in the partition, with what the history has not read. */
+    SourceTimes times(int partition) {
+        return times.getOrDefault(partition, workspace.stored().times(partition));
     }
 
     List<Event.Truncate> unswept() {

@@ -15,7 +15,7 @@ import io.annals.schema.TableFormat;
 import io.annals.schema.TableVersions;
 import io.annals.schema.Version;
 import io.annals.topology.HistoryNames;
-import io.annals.topology.Start;
+import io.annals.topology.Survey;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,10 +61,10 @@ final class OtherHistory implements Basis {
             return;
         }
         // This refuses a history that has itself missed changes which are now gone.
-        Start.Survey survey = Start.survey(
+        Survey survey = Survey.of(
                         workspace.site().cluster(),
                         new HistoryNames(workspace.names().deployment(), other),
-                        true)
+                        Survey.Tolerance.EXPIRED_START)
                 .orElseThrow();
         if (survey.stored().progress().isEmpty()) {
             throw Problem.stop("--from-history " + other.name() + " has not run yet, so it has no rows");

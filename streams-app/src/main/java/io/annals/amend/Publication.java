@@ -6,7 +6,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.annals.config.HistoryConfig;
 import io.annals.control.Control;
+import io.annals.control.Incident;
+import io.annals.history.Erasure;
 import io.annals.history.Held;
+import io.annals.history.Key;
 import io.annals.history.KeyState;
 import io.annals.history.Slot;
 import io.annals.history.Timeline;
@@ -28,6 +31,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -42,10 +46,13 @@ final class Publication {
     private final Workspace workspace;
     private final KafkaProducer<byte[], byte[]> producer;
     private final Topic output;
+    private final Action removal;
     private final TableFormat format;
     private final HistoryEncoder encoder;
     private final Map<Integer, Long> progressEnds;
     private final List<CompletableFuture<RecordMetadata>> progressRecords = new ArrayList<>();
+    private final List<Incident> incidents = new ArrayList<>();
+    private final Map<Key, Erasure> erasures = new HashMap<>();
     private boolean begun;
 
     /** @param progressEnds where the progress changelog ended before the workspace last caught up */
@@ -53,7 +60,9 @@ final class Publication {
             Workspace workspace,
             KafkaProducer<byte[], byte[]> producer,
             Topic output,
-            Map<Integer, Long> progressEnds) {
+            Map<Integer, Long> progressEnds,
+            Action removal) {
+        this.removal = removal;
         this.workspace = workspace;
         this.producer = producer;
         this.output = output;
@@ -81,6 +90,14 @@ final class Publication {
         Future<?> unused = producer.send(record);
     }
 
+    void record(Incident incident) {
+        incidents.add(incident);
+    }
+
+    void record(Key key, Erasure erasure) {
+        erasures.put(key, erasure);
+    }
+
     void store(int partition, String entry, byte[] value) {
         progressRecords.add(Clients.send(
                 producer,
@@ -94,9 +111,8 @@ final class Publication {
             @Nullable KeyState state,
             Map<Slot, Held> held,
             @Nullable Integer partition) {
-        int usual =
-                requireNonNullElse(partition, Math.floorMod(folder.key().text().hashCode(), output.partitions()));
-        difference.removed().forEach(id -> send(workspace.published().homes(id), id, null, Action.WITHDRAW));
+        int usual = usualHome(folder.key(), partition, output.partitions());
+        difference.removed().forEach(id -> send(workspace.published().homes(id), id, null, removal));
         difference.changed().forEach(version -> send(version, usual, Action.REVISE));
         difference.added().forEach(version -> send(version, usual, Action.OPEN));
         Version open = state == null ? null : state.timeline().open();
@@ -122,6 +138,11 @@ final class Publication {
         }
         workspace.keys().replace(folder, placed, partition, output.partitions()).forEach(this::send);
         workspace.keys().replace(folder, held, partition, output.partitions()).forEach(this::send);
+    }
+
+    /** The partition for a version that no change in the topic has opened. */
+    static int usualHome(Key key, @Nullable Integer partition, int partitions) {
+        return requireNonNullElse(partition, Math.floorMod(key.text().hashCode(), partitions));
     }
 
     private BitSet homes(Version version, int usual) {
@@ -187,8 +208,14 @@ final class Publication {
         verifyAlone();
         // Last, since leases that are renewed after these cannot be read until the commit.
         if (imposesSettings || control.settings(history, output).isEmpty()) {
-            send(control.settingsRecord(history, output));
+            control.settingsRecords(history, output).forEach(this::send);
         }
+        incidents.forEach(incident -> send(control.incidentRecord(history, output, incident)));
+        erasures.forEach((key, erasure) -> send(control.erasureRecord(history, key, erasure)));
+        send(control.incidentRecord(
+                history,
+                output,
+                Incident.now("amendment-" + UUID.randomUUID(), Incident.Kind.AMENDMENT, report.sentence())));
         send(control.amendmentRecord(history, output, amendment(), report.totals()));
         producer.commitTransaction();
     }

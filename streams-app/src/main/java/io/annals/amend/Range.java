@@ -12,10 +12,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param from null for only what the history has not read yet
  * @param to null for all that follows
+ * @param acceptsGaps whether the history is to go on although input is lost
  */
-public record Range(@Nullable StartPoint from, @Nullable StartPoint to) {
-    static final Range ALL = new Range(StartPoint.EARLIEST, null);
-    static final Range UNREAD = new Range(null, null);
+public record Range(@Nullable StartPoint from, @Nullable StartPoint to, boolean acceptsGaps) {
+    static final Range ALL = new Range(StartPoint.EARLIEST, null, false);
+    static final Range UNREAD = new Range(null, null, false);
+
+    boolean isAll() {
+        return StartPoint.EARLIEST.equals(from) && to == null;
+    }
 
     /** Never past what has been applied, so that nothing is left out. */
     Map<Integer, Long> first(Workspace workspace) {

@@ -9,6 +9,7 @@ import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.Formats;
 import io.annals.history.Amended;
+import io.annals.history.Corrections;
 import io.annals.history.Event;
 import io.annals.history.EventOrder;
 import io.annals.history.Key;
@@ -33,8 +34,10 @@ import io.annals.state.Progress;
 import io.annals.state.Scratch;
 import io.annals.state.Sweep;
 import io.annals.topology.StoredProgress;
+import io.annals.topology.Survey;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -43,6 +46,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.kafka.common.errors.ProducerFencedException;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a history again from its change topic. */
@@ -59,6 +64,7 @@ final class Replay implements Work {
     private List<Event.Truncate> truncates = List.of();
     private List<Event.Truncate> sortedTruncates = List.of();
     private Set<Origin> unswept = Set.of();
+    private Set<Origin> gone = Set.of();
     private @Nullable Placement placement;
 
     /** Whether it also reads what the history has not, since that cannot go on by itself. */
@@ -75,8 +81,15 @@ final class Replay implements Work {
     }
 
     @Override
-    public boolean makesUpForExpiredInput() {
-        return basis.makesUpForExpiredInput();
+    public Survey.Tolerance tolerance() {
+        return range.acceptsGaps()
+                ? Survey.Tolerance.ANY_GAP
+                : basis.makesUpForExpiredInput() ? Survey.Tolerance.EXPIRED_START : Survey.Tolerance.NONE;
+    }
+
+    @Override
+    public @Nullable Instant firstUnread(int partition) {
+        return input.firstUnread(partition);
     }
 
     @Override
@@ -84,6 +97,7 @@ final class Replay implements Work {
         Cluster cluster = workspace.site().cluster();
         StoredProgress stored = workspace.stored();
         readsAhead |= range.from() == null
+                || range.acceptsGaps()
                 || !basis.fitsState()
                 || stored.hasHalted()
                 || stored.progress().size() < workspace.input().partitions();
@@ -105,13 +119,17 @@ final class Replay implements Work {
         input.catchUp(readsAhead ? cluster.stableEnds(workspace.input()) : workspace.applied(), first);
         truncates = input.truncates();
         unswept = input.unswept().stream().map(Event.Truncate::origin).collect(toSet());
+        gone = truncates.stream()
+                .filter(truncate -> !input.hasRead(truncate))
+                .map(Event.Truncate::origin)
+                .collect(toSet());
         sortedTruncates = sortedTruncates();
         placement = new Placement(workspace, input.forms());
         findDonors();
     }
 
     private boolean readsWholeLog() {
-        return range.equals(Range.ALL) || workspace.stored().needsSorting(history);
+        return range.isAll() || workspace.stored().needsSorting(history);
     }
 
     /** Those that a history in valid time is to hold. One that it has ignored stays so, unless every key is made again. */
@@ -161,16 +179,26 @@ final class Replay implements Work {
         if (events.isEmpty() && workspace.input().partitions() > 1) {
             return null;
         }
-        Predicate<Origin> counts =
-                earlier.or(origin -> origin.imported() || !Objects.equals(origin.partition(), partition));
+        Instant moved = folder.events().stream()
+                .map(Folder.Filed::event)
+                .filter(event -> event instanceof Event.Change
+                        && Objects.equals(event.origin().partition(), partition)
+                        && requireNonNull(event.origin().offset()) <= offset)
+                .map(event -> event.origin().time())
+                .reduce((one, next) -> next)
+                .orElse(Instant.MAX);
+        Predicate<Origin> counts = origin -> origin.isCorrection()
+                ? !origin.time().isAfter(moved)
+                : earlier.test(origin) || origin.imported() || !Objects.equals(origin.partition(), partition);
         Amended current = workspace.keys().current(folder, workspace.versions(folder));
         if (history.byValidTime()) {
             return new Resort(rules, folder.key(), current, Truncates.NONE)
                     .stateAfter(new Log(List.of()), events, counts);
         }
-        List<Version> versions = basis.versions(folder, current.versions(), new Report(history.name(), "")).stream()
-                .filter(version -> counts.test(version.origin()))
-                .toList();
+        List<Version> versions =
+                basis.versions(folder, current.versions(), new Report(history.name(), "", true)).stream()
+                        .filter(version -> counts.test(version.origin()))
+                        .toList();
         boolean hasLaterRows = folder.events().stream()
                 .anyMatch(filed ->
                         !filed.event().deletes() && !earlier.test(filed.event().origin()));
@@ -187,6 +215,8 @@ final class Replay implements Work {
 
     @Override
     public Amended decide(Folder folder, Amended before, Report report) {
+        Log erased = new Log(folder.erased());
+        folder.erased().forEach(filed -> erased.met(filed.event(), Result.ignored()));
         List<Event.Located> events =
                 folder.events().stream().map(Folder.Filed::event).toList();
         if (history.byValidTime()) {
@@ -200,13 +230,16 @@ final class Replay implements Work {
                     resort.wasCarriedOver() ? 1 : 0);
             return amended;
         }
+        List<Version> versions = basis.versions(folder, before.versions(), report);
+        List<Event.Change> corrections = Corrections.in(
+                versions, Stream.concat(events.stream(), truncates.stream()).toList());
         Rebuild rebuild = new Rebuild(
                 rules,
                 new Log(folder.events()),
                 folder.key(),
-                basis.versions(folder, before.versions(), report),
+                versions,
                 basis.fitsState() ? before.state() : null,
-                EventOrder.merge(events, truncates));
+                EventOrder.merge(corrections, events, truncates, gone::contains));
         if (range.from() != null && !(basis instanceof DbtTable)) {
             report.count(
                     "beyond_topic",
@@ -220,6 +253,13 @@ final class Replay implements Work {
     public void conclude(Report report) {
         outcomes.concludePass(report);
         basis.conclude(report);
+        if (range.acceptsGaps()) {
+            report.note(
+                    workspace.gaps().isEmpty()
+                            ? "No input is lost, so there is no gap to accept."
+                            : "A key that changed in a gap is wrong until it changes again. To mend those from the source: annals reconcile "
+                                    + history.name() + " --source JDBC_URL");
+        }
         if (requireNonNull(placement).haveMoved()) {
             report.note(
                     "Keys have moved between partitions, and their state moves with them."
@@ -272,7 +312,9 @@ final class Replay implements Work {
                         input.next().getOrDefault(partition, 0L),
                         workspace.applied().getOrDefault(partition, 0L));
                 publication.store(
-                        partition, Progress.ENTRY, new Progress(next, false, outcomes.counts(partition)).encode());
+                        partition,
+                        Progress.ENTRY,
+                        new Progress(next, false, input.times(partition), outcomes.counts(partition)).encode());
                 Optional<byte[]> memory = input.memory(partition);
                 if (memory.isPresent()) {
                     publication.store(partition, DecoderMemory.ENTRY, DecoderMemory.encode(memory.get()));
@@ -280,6 +322,14 @@ final class Replay implements Work {
             }
         }
         outcomes.sendDeadLetters(publication);
+        // A start would trust the group's offsets, which may be from before the gap.
+        if (range.acceptsGaps()
+                && !workspace
+                        .site()
+                        .cluster()
+                        .setCommitted(workspace.names().applicationId(), workspace.input(), workspace.applied())) {
+            throw new ProducerFencedException("a copy of annals run has joined while the history was paused");
+        }
     }
 
     @Override
@@ -297,19 +347,26 @@ final class Replay implements Work {
 
         @Override
         public boolean isBeforeRange(Origin origin) {
-            return requireNonNull(origin.offset()) < first.getOrDefault(origin.partition(), 0L)
-                    && !unswept.contains(origin);
+            return origin.isCorrection()
+                    || (requireNonNull(origin.offset()) < first.getOrDefault(origin.partition(), 0L)
+                            && !unswept.contains(origin));
         }
 
         @Override
         public boolean isPastRange(Origin origin) {
-            return requireNonNull(origin.offset()) >= end.getOrDefault(origin.partition(), Long.MAX_VALUE)
+            return !origin.isCorrection()
+                    && requireNonNull(origin.offset()) >= end.getOrDefault(origin.partition(), Long.MAX_VALUE)
                     && isApplied(origin);
         }
 
         @Override
         public boolean isApplied(Origin origin) {
             return workspace.isApplied(origin) && !unswept.contains(origin);
+        }
+
+        @Override
+        public boolean isGone(Origin origin) {
+            return gone.contains(origin);
         }
 
         @Override

@@ -29,6 +29,7 @@ public final class Report {
 
     private final String history;
     private final String command;
+    private final boolean keepsReplacedRows;
     private final Map<String, Tally> tallies = new LinkedHashMap<>();
     private final List<Example> examples = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
@@ -40,7 +41,8 @@ public final class Report {
     private boolean executed;
     private boolean published;
 
-    Report(String history, String command) {
+    Report(String history, String command, boolean keepsReplacedRows) {
+        this.keepsReplacedRows = keepsReplacedRows;
         this.history = history;
         this.command = command;
     }
@@ -85,8 +87,9 @@ public final class Report {
         return published;
     }
 
+    /** Whether it puts rows in a side table. */
     boolean replacesRows() {
-        return changed + removed > 0;
+        return keepsReplacedRows && changed + removed > 0;
     }
 
     public String summary() {
@@ -97,6 +100,11 @@ public final class Report {
                 changed,
                 removed,
                 unchanged);
+    }
+
+    /** For the record, so it has nothing of any row. */
+    String sentence() {
+        return command + ": " + String.join("; ", lines());
     }
 
     /** The summary and the tallies. */

@@ -1,16 +1,19 @@
 package io.annals.amend;
 
 import io.annals.history.Amended;
+import io.annals.schema.Action;
 import io.annals.state.Binding;
+import io.annals.topology.Survey;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** What is particular to one kind of amendment. */
 interface Work {
-    /** Whether the history may begin with a topic whose start has expired, whatever allow_partial says. */
-    default boolean makesUpForExpiredInput() {
-        return false;
+    /** How much input may be missing, whatever allow_partial says. */
+    default Survey.Tolerance tolerance() {
+        return Survey.Tolerance.NONE;
     }
 
     /** Files what else it needs. Called each time that the workspace has caught up. */
@@ -39,8 +42,18 @@ interface Work {
         return false;
     }
 
+    /** The time of the partition's first change after a gap, if it has read that. */
+    default @Nullable Instant firstUnread(int partition) {
+        return null;
+    }
+
+    /** What becomes of the rows that it removes. */
+    default Action removal() {
+        return Action.WITHDRAW;
+    }
+
     /** Adds what is stored by partition and not by key. */
-    void publish(Publication publication);
+    default void publish(Publication publication) throws SQLException {}
 
     /** Called after the commit, while the history is still paused. */
     default void committed(Amendment amendment, Publication publication, Report report) throws SQLException {}

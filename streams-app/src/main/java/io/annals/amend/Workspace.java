@@ -3,9 +3,12 @@ package io.annals.amend;
 import static java.util.Objects.requireNonNull;
 
 import io.annals.config.HistoryConfig;
+import io.annals.control.Incident;
+import io.annals.history.Erasures;
 import io.annals.kafka.Topic;
 import io.annals.pipeline.ColumnCheck;
 import io.annals.report.Problem;
+import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
 import io.annals.schema.Layout;
 import io.annals.schema.Origin;
@@ -15,10 +18,12 @@ import io.annals.schema.Version;
 import io.annals.state.Binding;
 import io.annals.state.Scratch;
 import io.annals.topology.HistoryNames;
-import io.annals.topology.Start;
+import io.annals.topology.InputGuard;
 import io.annals.topology.StoredProgress;
+import io.annals.topology.Survey;
 import java.io.IOException;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +41,8 @@ final class Workspace implements AutoCloseable {
     private final TableVersions versions;
     private final ColumnCheck columns;
     private final Set<Layout> layouts = new LinkedHashSet<>();
-    private Start.@Nullable Survey survey;
+    private @Nullable Survey survey;
+    private Erasures erasures = Erasures.NONE;
 
     Workspace(Site site, HistoryNames names, String command) throws IOException {
         this.site = site;
@@ -53,16 +59,39 @@ final class Workspace implements AutoCloseable {
         });
     }
 
-    void catchUp(boolean allowPartial) {
-        Start.Survey found = Start.survey(site.cluster(), names, allowPartial)
-                .orElseThrow(() -> Problem.stop(history().name() + ": the topic "
-                        + history().topic() + " does not exist. Start its connector, or create it, first"));
+    void catchUp(Survey.Tolerance tolerance) {
+        Survey found = survey(tolerance);
         published.catchUp();
         keys.catchUp();
         // A running history has moved on since the survey, and the rows that it has added must not seem to lack their
         // input.
-        published.nextInput().forEach((partition, next) -> found.offsets().merge(partition, next, Math::max));
+        Map<Integer, Long> ahead = new HashMap<>(published.nextInput());
+        ahead.entrySet()
+                .removeIf(next -> next.getValue() <= found.offsets().getOrDefault(next.getKey(), Long.MAX_VALUE));
+        if (!ahead.isEmpty()) {
+            // Rows from before a topic was made again have offsets that mean nothing now.
+            Map<Integer, Long> reached = survey(tolerance).offsets();
+            ahead.forEach((partition, next) ->
+                    found.offsets().merge(partition, Math.min(next, reached.getOrDefault(partition, 0L)), Math::max));
+        }
         survey = found;
+        erasures = site.control().erasures(history());
+        folders.leaveOut(erasures);
+    }
+
+    private Survey survey(Survey.Tolerance tolerance) {
+        return Survey.of(site.cluster(), names, tolerance)
+                .orElseThrow(() -> Problem.stop(history().name() + ": the topic "
+                        + history().topic() + " does not exist. Start its connector, or create it, first"));
+    }
+
+    /** The input that is lost, and that the history goes on without once it is amended. */
+    List<Incident> gaps() {
+        return requireNonNull(survey).gaps();
+    }
+
+    Erasures erasures() {
+        return erasures;
     }
 
     /** Tells it of a layout that the source's rows have had. */
@@ -105,11 +134,37 @@ final class Workspace implements AutoCloseable {
     }
 
     boolean isApplied(Origin origin) {
-        return isApplied(requireNonNull(origin.partition()), requireNonNull(origin.offset()));
+        return origin.isCorrection() || isApplied(requireNonNull(origin.partition()), requireNonNull(origin.offset()));
     }
 
     boolean isApplied(int partition, long offset) {
         return offset < applied().getOrDefault(partition, 0L);
+    }
+
+    /** For work that leaves each state in its partition, and in its order. */
+    void verifyUnmoved() {
+        stored().bindings().values().forEach(binding -> InputGuard.verify(history(), binding, input()));
+        stored().verifySorted(history());
+    }
+
+    /** The partition that has the key's state; null if that is not known. */
+    @Nullable
+    Integer home(Folder folder) {
+        return input().partitions() == 1
+                ? (Integer) 0
+                : folder.settled().map(Folder.Stored::partition).orElse(null);
+    }
+
+    /** Each column that the source's rows have had, and the key. */
+    Layout widestLayout() {
+        Layout any = layouts.stream()
+                .findAny()
+                .orElseThrow(() -> Problem.stop(history().name() + " has no rows yet. Start it with annals run"));
+        return new Layout(
+                columnTypes().entrySet().stream()
+                        .map(column -> new Column(column.getKey(), column.getValue()))
+                        .toList(),
+                any.key());
     }
 
     /** What is stored, bound to today's input and to no output. */

@@ -53,7 +53,11 @@ final class BinlogCapture {
         if (ledger == null || !ledger.source().equals(serverId)) {
             if (ledger != null && ledger.begun()) {
                 messages.warn(
-                        "starting again as a new server, with new snapshots. Rows that were deleted since the last run stay current in their histories");
+                        "starting again as a new server, with new snapshots. Rows that were deleted since the last run stay current in their histories until annals reconcile closes them");
+                session.recordGap(
+                        tables,
+                        ledger.generation(),
+                        "capture started again as the server " + serverId + ", in place of " + ledger.source());
             }
             ledger = Ledger.fresh(serverId);
         }

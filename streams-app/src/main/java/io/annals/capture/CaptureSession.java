@@ -4,14 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.annals.config.Config;
+import io.annals.config.HistoryConfig;
+import io.annals.control.Control;
+import io.annals.control.Incident;
 import io.annals.debezium.ChangeRecord;
 import io.annals.embedded.CaptureEngine;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.report.Messages;
 import io.annals.report.Shutdown;
+import io.annals.topology.HistoryNames;
+import io.annals.topology.StoredProgress;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -84,6 +90,28 @@ final class CaptureSession implements AutoCloseable {
                     });
             stored.join();
             ledger = next;
+        }
+    }
+
+    /** Records for the histories of these tables that their changes up to now may be lost. The name makes it happen once. */
+    void recordGap(List<SourceTable> tables, String name, String detail) {
+        Control control = new Control(cluster, config.name());
+        String prefix = requireNonNull(given.get("topic.prefix"));
+        for (HistoryConfig history : config.histories()) {
+            // With transforms, any topic may be any table's.
+            if (given.containsKey("transforms")
+                    || tables.stream().anyMatch(table -> table.topic(prefix).equals(history.topic()))) {
+                cluster.find(history.outputTopic())
+                        .ifPresent(output -> control.send(control.incidentRecord(
+                                history,
+                                output,
+                                Incident.now("gap-" + name, Incident.Kind.GAP, detail)
+                                        .between(
+                                                StoredProgress.read(cluster, new HistoryNames(config.name(), history))
+                                                        .latestTime()
+                                                        .orElse(null),
+                                                Instant.now()))));
+            }
         }
     }
 

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /**
@@ -54,7 +55,7 @@ final class PostgresCapture {
         TableChoice choice = new TableChoice(capture.config(), messages);
         List<SourceTable> tables = choice.among(source.tables());
         source.checkPublishable(tables, messages);
-        boolean newSlot = claimSlot();
+        boolean newSlot = claimSlot(tables);
         publish(tables, newSlot);
         session.createTopics(tables);
         capture.topicsMade();
@@ -98,7 +99,7 @@ final class PostgresCapture {
     }
 
     /** Makes sure that the slot is this deployment's and has lost nothing. Returns whether it is still to be made. */
-    private boolean claimSlot() throws SQLException {
+    private boolean claimSlot(List<SourceTable> tables) throws SQLException {
         Optional<PostgresSource.Slot> found = source.slot(slot);
         Ledger ledger = session.readLedger().orElse(null);
         if (ledger != null && !ledger.source().equals(slot)) {
@@ -109,7 +110,9 @@ final class PostgresCapture {
             }
             if (ledger.begun()) {
                 messages.warn(
-                        "starting again with a new slot and new snapshots. Rows that were deleted while there was no slot stay current in their histories");
+                        "starting again with a new slot and new snapshots. Rows that were deleted while there was no slot stay current in their histories until annals reconcile closes them");
+                session.recordGap(
+                        tables, ledger.generation(), "capture gave up the slot " + ledger.source() + " for " + slot);
             }
             ledger = null;
         }
@@ -135,12 +138,17 @@ final class PostgresCapture {
             throw Problem.stop("the publication " + publication + " lacks " + unpublished
                     + ". Add them, or remove publication.autocreate.mode");
         }
-        unpublished.stream()
-                .filter(session.ledger()::has)
-                .forEach(
-                        table -> messages.warn(
-                                table
-                                        + " has been out of the publication, as after it is dropped and made again. It gets a new snapshot; rows that have gone meanwhile stay current in its history"));
+        for (SourceTable table : unpublished) {
+            if (session.ledger().has(table)) {
+                messages.warn(
+                        table
+                                + " has been out of the publication, as after it is dropped and made again. It gets a new snapshot; rows that have gone meanwhile stay current in its history until annals reconcile closes them");
+                session.recordGap(
+                        List.of(table),
+                        UUID.randomUUID().toString(),
+                        table + " was out of the publication " + publication);
+            }
+        }
         // A table's snapshot holds only while the stream has carried all of its changes since.
         session.write(session.ledger()
                 .withOnly(tables.stream()

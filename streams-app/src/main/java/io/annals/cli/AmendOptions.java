@@ -26,7 +26,7 @@ final class AmendOptions {
             description = "The report's format (default: table).")
     private Report.Format format = Report.Format.TABLE;
 
-    @Parameters(paramLabel = "NAME", description = "The history.")
+    @Parameters(index = "0", paramLabel = "NAME", description = "The history.")
     private String name = "";
 
     int run(CommandSpec spec, Function<Config, Amending.Command> command)

@@ -29,6 +29,8 @@ import picocli.CommandLine.ScopeType;
             BackfillCommand.class,
             AdoptCommand.class,
             VerifyCommand.class,
+            ReconcileCommand.class,
+            EraseCommand.class,
             TopicsCommand.class,
             ImportDbtCommand.class,
             DeadLettersCommand.class

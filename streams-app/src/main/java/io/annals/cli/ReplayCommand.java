@@ -1,5 +1,7 @@
 package io.annals.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.annals.amend.Range;
 import io.annals.config.HistoryConfig;
 import io.annals.config.StartPoint;
@@ -30,7 +32,13 @@ final class ReplayCommand implements Callable<Integer> {
             paramLabel = "earliest|latest|TIME|P:OFFSET,...",
             description =
                     "Where to start (default: earliest). latest rebuilds nothing, and carries on after keys have moved.")
-    private String from = "earliest";
+    private @Nullable String from;
+
+    @Option(
+            names = "--accept-gap",
+            description =
+                    "Carry on after input was lost, or the topic was made again, and record the gap. --from is then latest by default.")
+    private boolean acceptGap;
 
     @Option(
             names = "--to",
@@ -49,8 +57,11 @@ final class ReplayCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, ReflectiveOperationException {
+        String start = requireNonNullElse(from, acceptGap ? "latest" : "earliest");
         Range range = new Range(
-                from.equalsIgnoreCase("latest") ? null : point("--from", from), to == null ? null : point("--to", to));
+                start.equalsIgnoreCase("latest") ? null : point("--from", start),
+                to == null ? null : point("--to", to),
+                acceptGap);
         if (range.from() == null && (to != null || other != null)) {
             throw Problem.usage("--from latest rebuilds nothing, so it goes with neither --to nor --from-history");
         }

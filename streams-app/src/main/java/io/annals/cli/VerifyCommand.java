@@ -4,16 +4,12 @@ import io.annals.config.Config;
 import io.annals.config.ConfigFile;
 import io.annals.config.HistoryConfig;
 import io.annals.report.Messages;
-import io.annals.report.Problem;
 import io.annals.run.Verifying;
 import io.annals.verify.Findings;
-import io.annals.verify.Verification;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -35,25 +31,8 @@ final class VerifyCommand implements Callable<Integer> {
     @Mixin
     private final SelectOption select = new SelectOption();
 
-    @Option(
-            names = "--source",
-            paramLabel = "JDBC_URL",
-            description =
-                    "PostgreSQL, MySQL or MariaDB. The login is in ANNALS_SOURCE_USER and ANNALS_SOURCE_PASSWORD, or in the URL.")
-    private @Nullable String source;
-
-    @Option(
-            names = "--source-table",
-            paramLabel = "SCHEMA.TABLE",
-            description = "For one history whose topic is not named after its table.")
-    private @Nullable String sourceTable;
-
-    @Option(
-            names = "--wait",
-            paramLabel = "SECONDS",
-            description =
-                    "How long the connector and the history may stand still before a difference counts (default: 10).")
-    private int wait = 10;
+    @Mixin
+    private final SourceOptions source = new SourceOptions();
 
     @Option(
             names = "--limit",
@@ -72,21 +51,10 @@ final class VerifyCommand implements Callable<Integer> {
         Messages messages = Messages.to(spec.commandLine().getErr());
         Config config = configFile.read(ConfigFile.Use.WITH_SERVERS, messages);
         List<HistoryConfig> histories = select.of(config);
-        if (sourceTable != null && (source == null || histories.size() > 1)) {
-            throw Problem.usage("--source-table needs --source, and one history. Choose it with --select");
-        }
-        if (wait < 1) {
-            throw Problem.usage("--wait must be at least 1");
-        }
+
         List<Findings> all = new ArrayList<>();
         int status = Verifying.run(
-                config,
-                histories,
-                source == null ? null : new Verification.Against(source, sourceTable, Duration.ofSeconds(wait)),
-                limit,
-                all::add,
-                messages,
-                Signals.shutdown());
+                config, histories, source.against(histories.size()), limit, all::add, messages, Signals.shutdown());
         Findings.print(all, format, spec.commandLine().getOut());
         return status;
     }

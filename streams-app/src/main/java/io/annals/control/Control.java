@@ -1,10 +1,14 @@
 package io.annals.control;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.annals.config.HistoryConfig;
 import io.annals.config.Shaping;
+import io.annals.history.Erasure;
+import io.annals.history.Erasures;
+import io.annals.history.Key;
 import io.annals.kafka.Clients;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
@@ -13,12 +17,16 @@ import io.annals.report.Problem;
 import io.annals.schema.RawJson;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -32,6 +40,8 @@ public final class Control {
     private static final String PAUSE = "/pause/";
     private static final String SETTINGS = "/settings";
     private static final String AMENDMENT = "/amendment/";
+    private static final String INCIDENT = "/incident/";
+    private static final String ERASED = "/erased/";
 
     /** A request that no copy runs the history. It lapses unless its holder renews it. */
     public record Lease(String holder, String command, Instant until) {}
@@ -50,8 +60,9 @@ public final class Control {
 
     private final Cluster cluster;
     private final String name;
-    private final Map<String, Map<?, ?>> entries = new TreeMap<>();
+    private final NavigableMap<String, Map<?, ?>> entries = new TreeMap<>();
     private final Map<String, Long> revisions = new HashMap<>();
+    private final Map<String, Long> settingsOffsets = new HashMap<>();
     private @Nullable Topic topic;
     private Map<Integer, Long> next = Map.of();
     private Instant read = Instant.MIN;
@@ -95,6 +106,8 @@ public final class Control {
             entries.put(key, value);
             if (key.contains(AMENDMENT)) {
                 revisions.put(key.substring(0, key.indexOf('/')), record.offset());
+            } else if (key.endsWith(SETTINGS)) {
+                settingsOffsets.put(key, record.offset());
             }
         } else {
             throw Problem.stop(
@@ -102,17 +115,60 @@ public final class Control {
         }
     }
 
+    /** The entries with the prefix, each by the rest of its key. */
+    private <T> Map<String, T> under(String prefix, BiFunction<String, Map<?, ?>, T> read) {
+        Map<String, T> found = new LinkedHashMap<>();
+        entries.subMap(prefix, prefix + Character.MAX_VALUE).forEach((key, value) -> {
+            String rest = key.substring(prefix.length());
+            found.put(rest, read.apply(rest, value));
+        });
+        return found;
+    }
+
+    private static Instant instant(Map<?, ?> fields, String name) {
+        return Instant.parse(String.valueOf(fields.get(name)));
+    }
+
     private Standing standing(HistoryConfig history) {
-        String prefix = history.id() + PAUSE;
         return new Standing(
-                entries.entrySet().stream()
-                        .filter(entry -> entry.getKey().startsWith(prefix))
-                        .map(entry -> new Lease(
-                                entry.getKey().substring(prefix.length()),
-                                String.valueOf(entry.getValue().get("command")),
-                                Instant.parse(String.valueOf(entry.getValue().get("until")))))
-                        .toList(),
+                List.copyOf(under(
+                                history.id() + PAUSE,
+                                (holder, lease) -> new Lease(
+                                        holder, String.valueOf(lease.get("command")), instant(lease, "until")))
+                        .values()),
                 revisions.getOrDefault(history.id(), -1L));
+    }
+
+    /** As they were a moment ago. Dead letters are in a topic of their own. */
+    public synchronized List<Incident> incidents(HistoryConfig history, Topic output) {
+        return List.copyOf(
+                under(history.id() + INCIDENT + output.id() + "/", Incident::of).values());
+    }
+
+    public ProducerRecord<byte[], byte[]> incidentRecord(HistoryConfig history, Topic output, Incident incident) {
+        return record(history.id() + INCIDENT + output.id() + "/" + incident.name(), incident.fields());
+    }
+
+    /** They go with the history's name, so that they hold even if its topics are made again. */
+    public synchronized Erasures erasures(HistoryConfig history) {
+        catchUp();
+        return new Erasures(under(history.id() + ERASED, (digest, erasure) -> {
+            Map<Integer, Long> ends = new HashMap<>();
+            ((List<?>) requireNonNull(erasure.get("ends"))).forEach(end -> ends.put(ends.size(), (Long) end));
+            return new Erasure(instant(erasure, "through"), instant(erasure, "at"), ends);
+        }));
+    }
+
+    public ProducerRecord<byte[], byte[]> erasureRecord(HistoryConfig history, Key key, Erasure erasure) {
+        return record(
+                history.id() + ERASED + Erasures.digest(key),
+                Map.of(
+                        "through",
+                        erasure.through().toString(),
+                        "at",
+                        erasure.at().toString(),
+                        "ends",
+                        List.copyOf(new TreeMap<>(erasure.ends()).values())));
     }
 
     /** Those that the history was last run or amended with. */
@@ -128,10 +184,23 @@ public final class Control {
                 .collect(toMap(setting -> String.valueOf(setting.getKey()), Map.Entry::getValue))));
     }
 
-    public ProducerRecord<byte[], byte[]> settingsRecord(HistoryConfig history, Topic output) {
-        return record(
+    /** The records that store these settings, after an incident for each that has changed. */
+    public synchronized List<ProducerRecord<byte[], byte[]>> settingsRecords(HistoryConfig history, Topic output) {
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        settings(history, output)
+                .map(Shaping.of(history)::changesFrom)
+                .orElse(Map.of())
+                .forEach((setting, change) -> records.add(incidentRecord(
+                        history,
+                        output,
+                        Incident.now(
+                                "settings-" + settingsOffsets.get(history.id() + SETTINGS) + "-" + setting,
+                                Incident.Kind.SETTINGS,
+                                change))));
+        records.add(record(
                 history.id() + SETTINGS,
-                Map.of("topic_id", output.id(), "settings", Shaping.of(history).settings()));
+                Map.of("topic_id", output.id(), "settings", Shaping.of(history).settings())));
+        return records;
     }
 
     public ProducerRecord<byte[], byte[]> amendmentRecord(

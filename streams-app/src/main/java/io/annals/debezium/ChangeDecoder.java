@@ -14,11 +14,13 @@ import io.annals.schema.Operation;
 import io.annals.schema.Origin;
 import io.annals.schema.RawJson;
 import io.annals.schema.Row;
+import io.annals.schema.registry.RegistryFailure;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +76,23 @@ public final class ChangeDecoder {
         }
     }
 
+    /** A row that did not come from Debezium, as one that did would be kept. Throws {@link BadRecord} if its key cannot be. */
+    public static Row storable(Row row) {
+        @Nullable Object[] values = row.copyOfValues(row.size());
+        for (int i = 0; i < values.length; i++) {
+            Object value = values[i];
+            values[i] = value == null
+                    ? null
+                    : StorableText.of(
+                            value, row.layout().columns().get(i).type().kind());
+        }
+        Row storable = new Row(row.layout(), values);
+        if (!Key.of(storable).equals(Key.of(row))) {
+            throw new BadRecord("its key holds a character that PostgreSQL cannot store");
+        }
+        return Projection.checkKey(storable);
+    }
+
     public Decoded decode(ChangeRecord record) {
         try {
             RecordReader.Value value = reader.value(record);
@@ -81,6 +100,24 @@ public final class ChangeDecoder {
             return value == null ? nullRecord(record, key) : event(record, key, value.envelope(), value.form());
         } catch (IOException malformed) {
             throw RawJson.malformed(malformed);
+        }
+    }
+
+    /** The key of a record whose value may be unreadable; empty if its Kafka key is too, or is not the history's. */
+    public Optional<Key> key(ChangeRecord record) {
+        try {
+            return nullRecord(record, reader.key(record.key(), record.headers()))
+                                    .event()
+                            instanceof Event.NullRecord keyed
+                    ? Optional.of(Key.of(keyed.key()))
+                    : Optional.empty();
+        } catch (BadRecord unreadable) {
+            return Optional.empty();
+        } catch (RegistryFailure failure) {
+            if (failure.is(RegistryFailure.Cause.UNKNOWN_SCHEMA)) {
+                return Optional.empty();
+            }
+            throw failure;
         }
     }
 

@@ -164,7 +164,8 @@ final class Projection {
         }
     }
 
-    private Row checkKey(Row row) {
+    static Row checkKey(Row row) {
+        Layout layout = row.layout();
         int bytes = 0;
         for (String name : layout.key()) {
             Object part = row.value(name);

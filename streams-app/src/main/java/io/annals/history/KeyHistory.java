@@ -103,7 +103,12 @@ final class KeyHistory {
         }
         return change.deletes()
                 ? take(change, previous)
-                : applyRow(donor == null ? change : change.completedFrom(donor.row()));
+                : applyRow(donor == null || isAnotherRow(change) ? change : change.completedFrom(donor.row()));
+    }
+
+    /** A row that is found after its key's delete need have nothing of the row before. */
+    private boolean isAnotherRow(Change change) {
+        return change.origin().isCorrection() && timeline().live() == null;
     }
 
     /** Sorted changes are known by being held, but for the delete of a displaced row, which is not. */
@@ -183,6 +188,8 @@ final class KeyHistory {
     private boolean admits(Change change) {
         Claim claim = change.claim();
         if (claim == null) {
+            // A correction does not say which row has the key now.
+            owner = change.origin().isCorrection() ? null : owner;
             return true;
         }
         if (timeline().live() == null || owner == null) {

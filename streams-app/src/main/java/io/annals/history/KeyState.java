@@ -1,5 +1,7 @@
 package io.annals.history;
 
+import java.time.Instant;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +45,13 @@ public record KeyState(
 
     public KeyState with(Holdings other) {
         return new KeyState(timeline, lastRow, marks, afterDelete, owner, truncates, other);
+    }
+
+    /** Those of the changes that it remembers. */
+    public Stream<Instant> times() {
+        return Stream.concat(
+                marks.marks().stream().map(Marks.Mark::time),
+                Stream.ofNullable(lastRow).map(LastRow::time));
     }
 
     /** All that a key change needs of the old key. */

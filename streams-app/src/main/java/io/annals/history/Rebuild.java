@@ -34,6 +34,11 @@ public final class Rebuild {
         /** Whether the key's stored state has taken the event. */
         boolean isApplied(Origin origin);
 
+        /** Whether only the state knows of the event, since the topic no longer has it. */
+        default boolean isGone(Origin origin) {
+            return false;
+        }
+
         /** The position that a version's row spells, taken to be on this server. */
         @Nullable
         Position position(Origin origin, String server);
@@ -106,12 +111,10 @@ public final class Rebuild {
     private int firstAfter(Version last, int inRange) {
         Origin origin = last.origin();
         if (!origin.imported()) {
-            return first(
-                    inRange,
-                    indexOfVersion(kept),
-                    event -> event.origin().sharesPartitionWith(origin)
-                            ? requireNonNull(event.origin().offset()) > requireNonNull(origin.offset())
-                            : !event.origin().time().isBefore(origin.time()));
+            int afterOpeners = old.subList(0, kept).stream()
+                    .mapToInt(version -> indexOf(version) + 1)
+                    .reduce(inRange, Math::max);
+            return first(afterOpeners, indexOfVersion(kept), event -> follows(event.origin(), origin));
         }
         Instant covered =
                 isEndedByLog(last, inRange) ? last.validFrom() : requireNonNullElse(last.validTo(), last.validFrom());
@@ -119,6 +122,16 @@ public final class Rebuild {
                 inRange, indexOfVersion(kept), event -> event.origin().time().isAfter(covered));
         // The importer's clock may have been ahead. The log's last word still holds.
         return later < events.size() ? later : Math.max(inRange, lastWord());
+    }
+
+    /** Offsets start again in a topic that was made again, so a lower one does not rule it out. */
+    private boolean follows(Origin event, Origin gone) {
+        if (!event.sharesPartitionWith(gone)) {
+            return !event.time().isBefore(gone.time());
+        }
+        return requireNonNull(event.offset()) > requireNonNull(gone.offset())
+                || event.time().isAfter(gone.time())
+                || !log.isApplied(event);
     }
 
     /** The last change that is not resent, unless a truncate follows it. */

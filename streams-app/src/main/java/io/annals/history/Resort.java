@@ -157,7 +157,8 @@ public final class Resort {
                                 : !inLog.contains(change.origin().place()))
                         .toList(),
                 counted,
-                truncates);
+                truncates,
+                origin -> log.isGone(origin) || !inLog.contains(origin.place()));
     }
 
     private static Set<Origin.Place> places(List<Event.Located> events, List<Event.Truncate> truncates) {
@@ -173,6 +174,12 @@ public final class Resort {
         }
         Set<Origin.Place> inLog = places(events, truncates);
         return inLog.contains(holdings.first())
+                && Corrections.vanishings(
+                                before.versions(),
+                                Stream.of(events, truncates, held)
+                                        .flatMap(List::stream)
+                                        .toList())
+                        .isEmpty()
                 && before.versions().stream()
                         .map(version -> version.origin().place())
                         .allMatch(place -> inLog.contains(place) || heldByPlace.containsKey(place));

@@ -34,6 +34,11 @@ public record Result(
         return new Result(Outcome.UNCHANGED, Map.of(), Map.of(), List.of(), Set.of(), Truncates.NONE, null, null);
     }
 
+    /** That of a change which has been erased. */
+    public static Result ignored() {
+        return new Result(Outcome.IGNORED, Map.of(), Map.of(), List.of(), Set.of(), Truncates.NONE, null, null);
+    }
+
     public Result with(Note note) {
         Set<Note> more = EnumSet.of(note);
         more.addAll(notes);

@@ -28,6 +28,10 @@ public final class Rules {
         default Shelves shelves(Key key) {
             throw new UnsupportedOperationException("these states are in log order");
         }
+
+        default Erasures erasures() {
+            return Erasures.NONE;
+        }
     }
 
     private final Settings settings;
@@ -104,16 +108,22 @@ public final class Rules {
 
         Outcome apply(Change change) {
             Row from = change.move() == null ? null : change.move().from();
+            boolean erased = states.erasures().cover(change.row(), change.origin());
+            if (from == null && erased) {
+                return Outcome.IGNORED;
+            }
             if (from == null) {
                 KeyHistory history = load(change.row());
                 return history.apply(change, history.state().lastRow());
             }
             KeyState old = states.find(Key.of(from));
-            if (change.operation() == Operation.UPDATE) {
+            if (change.operation() == Operation.UPDATE && !states.erasures().cover(from, change.origin())) {
                 load(from).apply(change.as(Operation.DELETE, from), null);
             }
-            return load(change.row())
-                    .apply(change.as(Operation.INSERT, change.row()), old == null ? null : old.lastRow());
+            return erased
+                    ? Outcome.IGNORED
+                    : load(change.row())
+                            .apply(change.as(Operation.INSERT, change.row()), old == null ? null : old.lastRow());
         }
 
         private KeyHistory load(Row row) {

@@ -52,7 +52,8 @@ final class Versioning {
      * @param validTime null in log order, where updated_at must earn trust
      */
     Outcome apply(Change change, @Nullable LastRow previous, @Nullable Instant validTime) {
-        if (change.operation() == Operation.TRUNCATE && timeline.live() == null) {
+        if ((change.operation() == Operation.TRUNCATE || change.operation() == Operation.MISSING)
+                && timeline.live() == null) {
             return Outcome.UNCHANGED;
         }
         if (change.deletes()) {

@@ -17,11 +17,16 @@ public record TopicSpec(String name, int partitions, Map<String, String> setting
                 name,
                 partitions,
                 Map.of(
-                        TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT,
+                        TopicConfig.CLEANUP_POLICY_CONFIG,
+                        TopicConfig.CLEANUP_POLICY_COMPACT,
                         // A century: Kafka adds it to the clock, so the largest long would overflow.
                         TopicConfig.DELETE_RETENTION_MS_CONFIG,
-                                Long.toString(Duration.ofDays(36_500).toMillis()),
-                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Integer.toString(maxBytes)));
+                        Long.toString(Duration.ofDays(36_500).toMillis()),
+                        // Else erased values could stay for ever in a topic that changes little.
+                        TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG,
+                        Long.toString(Duration.ofDays(7).toMillis()),
+                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                        Integer.toString(maxBytes)));
     }
 
     /** Every record is kept that long, or else for ever. */

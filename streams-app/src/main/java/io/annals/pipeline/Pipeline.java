@@ -5,6 +5,7 @@ import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
 import io.annals.debezium.MissingColumn;
+import io.annals.history.Erasures;
 import io.annals.history.Event;
 import io.annals.history.Key;
 import io.annals.history.KeyState;
@@ -39,6 +40,13 @@ public final class Pipeline {
         KeyState find(Key key, @Nullable Integer keyForm);
 
         Shelves shelves(Key key);
+
+        default Erasures erasures() {
+            return Erasures.NONE;
+        }
+
+        /** Called for each event that the rules have taken. */
+        default void applied(Event event) {}
     }
 
     /** What the caller knows of the partition. */
@@ -99,6 +107,7 @@ public final class Pipeline {
             if (result.notes().contains(Note.BACKDATED_UPDATED_AT)) {
                 columns.meetBackdated();
             }
+            partition.applied(decoded.event());
             return result;
         });
     }
@@ -120,6 +129,11 @@ public final class Pipeline {
             @Override
             public Shelves shelves(Key key) {
                 return partition.shelves(key);
+            }
+
+            @Override
+            public Erasures erasures() {
+                return partition.erasures();
             }
         };
     }

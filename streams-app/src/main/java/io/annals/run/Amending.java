@@ -15,6 +15,7 @@ import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
 import io.annals.schema.registry.Registry;
+import io.annals.status.StatusKeeper;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
@@ -97,5 +98,6 @@ public final class Amending {
             throw Problem.stop(history.name()
                     + ": interrupted after the topic was amended. annals run brings the table up to date");
         }
+        new StatusKeeper(site, history, database).finish();
     }
 }

@@ -20,6 +20,7 @@ import io.annals.report.Outage;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
 import io.annals.schema.registry.RegistryFailure;
+import io.annals.status.StatusKeeper;
 import io.annals.topology.HistoryNames;
 import io.annals.topology.HistoryStreams;
 import io.annals.topology.OutputGuard;
@@ -61,6 +62,7 @@ final class HistoryJob {
     private final Shutdown shutdown;
     private final Outage kafkaOutage;
     private final Set<String> told = new HashSet<>();
+    private final @Nullable StatusKeeper keeper;
     private @Nullable Long earlierDeadLetters;
     private @Nullable TableLoader loader;
     private CompletableFuture<Boolean> loading = new CompletableFuture<>();
@@ -89,15 +91,26 @@ final class HistoryJob {
         this.shutdown = shutdown;
         site = new Site(host.config(), cluster, control, host.registry(), database, this.messages, shutdown);
         settings = new RunningSettings(control, history, this.messages);
+        keeper = database == null ? null : new StatusKeeper(site, history, database);
         kafkaOutage = new Outage("Kafka at " + cluster.clients().address(), this.messages);
     }
 
     /** Returns the exit status that this history asks for. */
     int run() {
+        Shutdown ended = shutdown.child();
+        CompletableFuture<Boolean> keeping = Background.start("status-" + history.id(), () -> {
+            Optional.ofNullable(keeper).ifPresent(present -> present.run(ended));
+            return true;
+        });
         int status = reported(() -> patiently(this::stream));
         state = "stopped";
         // Also after a stop, the table gets all that the topic has.
         status = Math.max(status, reported(() -> patiently(this::drain)));
+        ended.request();
+        if (keeper != null && loader != null && !shutdown.isRequested()) {
+            keeping.join();
+            keeper.finish();
+        }
         if (status == 0 && inputComplete != null && !shutdown.isRequested()) {
             return reported(() -> patiently(this::summarize));
         }
@@ -142,6 +155,8 @@ final class HistoryJob {
                 introduce(start);
                 earlierDeadLetters = start.counts().of(Outcome.DEAD_LETTER);
             }
+            start.gaps()
+                    .forEach(gap -> site.control().send(site.control().incidentRecord(history, start.output(), gap)));
             startLoader(start.output());
             Restart.Cause cause = stream(start);
             if (cause == null) {
@@ -222,7 +237,8 @@ final class HistoryJob {
     }
 
     private Optional<Start> check() {
-        Optional<Start> start = Start.check(cluster, names, host.config().maxStoredBytes());
+        Optional<Start> start =
+                Start.check(cluster, site.control(), names, host.config().maxStoredBytes());
         kafkaOutage.over();
         return start;
     }

@@ -39,7 +39,7 @@ final class RunningSettings {
             }
         } else if (stored == null || !changes.isEmpty()) {
             changes.forEach(this::tell);
-            control.send(control.settingsRecord(history, output));
+            control.settingsRecords(history, output).forEach(control::send);
         }
         revision = now;
         return history;

@@ -10,6 +10,7 @@ import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
 import io.annals.schema.registry.Registry;
+import io.annals.verify.Against;
 import io.annals.verify.Findings;
 import io.annals.verify.Verification;
 import java.io.IOException;
@@ -27,7 +28,7 @@ public final class Verifying {
     public static int run(
             Config config,
             List<HistoryConfig> histories,
-            Verification.@Nullable Against against,
+            @Nullable Against against,
             int limit,
             Consumer<Findings> each,
             Messages messages,

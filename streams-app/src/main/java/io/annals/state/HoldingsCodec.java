@@ -16,6 +16,7 @@ final class HoldingsCodec {
         out.number(holdings.arrival());
         out.optional(holdings.first().partition(), partition -> out.number(partition));
         out.optional(holdings.first().offset(), out::number);
+        out.instant(holdings.first().time());
         out.instant(holdings.latest().time());
         out.optional(holdings.latest().position(), position -> KeyStateCodec.write(out, position));
         List.of(holdings.recorded(), holdings.oldest(), holdings.newest()).forEach(out::instant);
@@ -37,7 +38,7 @@ final class HoldingsCodec {
     static Holdings read(Decoder in) {
         return new Holdings(
                 in.number(),
-                new Origin.Place(in.optional(in::integer), in.optional(in::number)),
+                new Origin.Place(in.optional(in::integer), in.optional(in::number), in.instant()),
                 new Moment(in.instant(), in.optional(() -> KeyStateCodec.position(in))),
                 in.instant(),
                 in.instant(),

@@ -3,6 +3,7 @@ package io.annals.state;
 import io.annals.history.Counts;
 import io.annals.history.Note;
 import io.annals.history.Outcome;
+import io.annals.history.SourceTimes;
 import java.util.Arrays;
 import java.util.List;
 
@@ -12,14 +13,20 @@ import java.util.List;
  *
  * @param halted whether the history stopped at the next record, so that the group's offset may be past it
  */
-public record Progress(long nextOffset, boolean halted, Counts counts) {
+public record Progress(long nextOffset, boolean halted, SourceTimes times, Counts counts) {
     public static final String ENTRY = "progress";
+
+    public static Progress startingAt(long offset) {
+        return new Progress(offset, false, SourceTimes.NONE, new Counts());
+    }
 
     /** Counts are stored in their enums' order, so a new outcome or note must go last. */
     public byte[] encode() {
         Encoder out = new Encoder();
         out.number(nextOffset);
         out.flag(halted);
+        out.optional(times.streamed(), out::instant);
+        out.optional(times.read(), out::instant);
         out.list(List.of(Outcome.values()), outcome -> out.number(counts.of(outcome)));
         out.list(List.of(Note.values()), note -> out.number(counts.of(note)));
         return out.done();
@@ -27,7 +34,11 @@ public record Progress(long nextOffset, boolean halted, Counts counts) {
 
     public static Progress decode(byte[] stored) {
         Decoder in = new Decoder(stored);
-        Progress progress = new Progress(in.number(), in.flag(), new Counts());
+        Progress progress = new Progress(
+                in.number(),
+                in.flag(),
+                new SourceTimes(in.optional(in::instant), in.optional(in::instant)),
+                new Counts());
         Arrays.stream(Outcome.values(), 0, in.integer())
                 .forEachOrdered(outcome -> progress.counts.add(outcome, in.number()));
         Arrays.stream(Note.values(), 0, in.integer()).forEachOrdered(note -> progress.counts.add(note, in.number()));

@@ -36,7 +36,8 @@ public final class Scratch implements AutoCloseable {
         DONORS,
         TOPIC_ROWS,
         LAST_ROWS,
-        SUSPECTS
+        SUSPECTS,
+        CHECKED
     }
 
     private final Path folder;

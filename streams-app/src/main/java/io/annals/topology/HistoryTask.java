@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
-import io.annals.history.Counts;
 import io.annals.history.Outcome;
 import io.annals.history.Result;
 import io.annals.pipeline.Pipeline;
 import io.annals.report.Problem;
-import io.annals.schema.Origin;
 import io.annals.schema.Version;
 import io.annals.schema.registry.RegistryFailure;
 import io.annals.state.DecoderMemory;
@@ -18,6 +16,7 @@ import io.annals.state.Sweep;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.kafka.common.utils.Bytes;
@@ -65,12 +64,13 @@ final class HistoryTask {
         number = context.taskId().partition();
         entries = context.getStateStore(HistoryNames.PROGRESS_STORE);
         keys = new KeyStore(context.getStateStore(HistoryNames.KEYS_STORE), shared.columns()::remember);
-        partition = new TaskPartition(number, keys, entries, shared.start().guard());
+
         byte[] stored = entries.get(Progress.ENTRY);
         progressStored = stored != null;
         progress = stored != null
                 ? Progress.decode(stored)
-                : new Progress(requireNonNull(shared.start().offsets().get(number)), false, new Counts());
+                : Progress.startingAt(requireNonNull(shared.start().offsets().get(number)));
+        partition = new TaskPartition(number, keys, entries, shared.start(), progress.times());
         memory = Optional.ofNullable(entries.get(DecoderMemory.ENTRY))
                 .map(DecoderMemory::decode)
                 .orElse(new byte[0]);
@@ -103,7 +103,7 @@ final class HistoryTask {
         }
         try {
             apply(record, offset);
-            store(new Progress(offset + 1, false, before.counts()));
+            store(new Progress(offset + 1, false, partition.times(), before.counts()));
         } catch (Problem | Restart cause) {
             halt(offset, cause);
         } catch (RegistryFailure failure) {
@@ -171,7 +171,10 @@ final class HistoryTask {
         for (int i = 0; i < change.size(); i++) {
             Version version = result.writes().get(i).version();
             // Only a new row can be too large, and a late one is closed from the start. Ending one must always work.
-            boolean isNew = version.isOpen() || version.origin().place().equals(new Origin.Place(number, offset));
+            boolean isNew = version.isOpen()
+                    || (offset != null
+                            && offset.equals(version.origin().offset())
+                            && Objects.equals(version.origin().partition(), number));
             if (isNew
                     && !version.isTombstone()
                     && ArrayUtils.getLength(change.get(i).value()) > limit) {
@@ -228,7 +231,7 @@ final class HistoryTask {
 
     private void halt(long offset, RuntimeException cause) {
         halted = true;
-        store(new Progress(offset, true, progress.counts()));
+        store(new Progress(offset, true, progress.times(), progress.counts()));
         context.commit();
         shared.fail(cause);
     }

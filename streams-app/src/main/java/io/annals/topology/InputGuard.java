@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Stops a history whose keys would no longer find their state. Its tasks share one. */
 public final class InputGuard {
-    static final String START_ANOTHER =
+    private static final String START_ANOTHER =
             " This history keeps what it has. To go on, start another under a new name, after a new snapshot";
 
     private final Cluster cluster;
@@ -49,16 +49,20 @@ public final class InputGuard {
         return " To carry on: annals replay " + history.name() + " --from latest --execute";
     }
 
+    static String acceptGap(HistoryConfig history) {
+        return " To carry on, and have the gap recorded: annals replay " + history.name() + " --accept-gap --execute";
+    }
+
     static void verifyIdentity(HistoryConfig history, Binding binding, @Nullable Topic input) {
         if (input == null) {
             throw Problem.stop(history.name() + ": the topic " + history.topic()
-                    + " does not exist, but this history has been reading one. If topic was changed in the config, change it back."
-                    + START_ANOTHER);
+                    + " does not exist, but this history has been reading one. If topic was changed in the config, change it back. Else have the connector make it again."
+                    + acceptGap(history));
         }
         if (!input.id().equals(binding.inputTopicId())) {
             throw Problem.stop(history.name() + ": " + input.name()
                     + " is not the topic that this history has been reading: it was deleted and made again, or topic was changed in the config. Changes may be lost."
-                    + START_ANOTHER);
+                    + acceptGap(history));
         }
     }
 

@@ -1,9 +1,11 @@
 package io.annals.topology;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.annals.config.HistoryConfig;
 import io.annals.history.Counts;
+import io.annals.history.SourceTimes;
 import io.annals.history.Truncates;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
@@ -12,11 +14,16 @@ import io.annals.state.Binding;
 import io.annals.state.DecoderMemory;
 import io.annals.state.Progress;
 import io.annals.state.Sweep;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.jspecify.annotations.Nullable;
 
 /** The committed progress of all of a history's partitions, read from its changelog. Empty for a new history. */
 public record StoredProgress(
@@ -24,20 +31,25 @@ public record StoredProgress(
         Map<Integer, Binding> bindings,
         Map<Integer, Sweep> sweeps,
         Map<Integer, byte[]> memories) {
+    public static StoredProgress empty() {
+        return new StoredProgress(new TreeMap<>(), new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
+    }
+
     public static StoredProgress read(Cluster cluster, HistoryNames names) {
-        StoredProgress stored = new StoredProgress(new TreeMap<>(), new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
-        cluster.find(names.progressChangelog())
-                .ifPresent(topic -> cluster.readAll(topic, record -> {
-                    switch (new String(record.key(), UTF_8)) {
-                        case Progress.ENTRY -> stored.progress.put(record.partition(), Progress.decode(record.value()));
-                        case Binding.ENTRY -> stored.bindings.put(record.partition(), Binding.decode(record.value()));
-                        case Sweep.ENTRY -> stored.sweeps.put(record.partition(), Sweep.decode(record.value()));
-                        case DecoderMemory.ENTRY ->
-                            stored.memories.put(record.partition(), DecoderMemory.decode(record.value()));
-                        default -> {}
-                    }
-                }));
+        StoredProgress stored = empty();
+        cluster.find(names.progressChangelog()).ifPresent(topic -> cluster.readAll(topic, stored::take));
         return stored;
+    }
+
+    /** Takes the changelog's next record. */
+    public void take(ConsumerRecord<byte[], byte[]> record) {
+        switch (new String(record.key(), UTF_8)) {
+            case Progress.ENTRY -> progress.put(record.partition(), Progress.decode(record.value()));
+            case Binding.ENTRY -> bindings.put(record.partition(), Binding.decode(record.value()));
+            case Sweep.ENTRY -> sweeps.put(record.partition(), Sweep.decode(record.value()));
+            case DecoderMemory.ENTRY -> memories.put(record.partition(), DecoderMemory.decode(record.value()));
+            default -> {}
+        }
     }
 
     /** Whether the state is in log order, and the config asks for valid time. */
@@ -93,6 +105,25 @@ public record StoredProgress(
 
     public byte[] memory(int partition) {
         return memories.getOrDefault(partition, new byte[0]);
+    }
+
+    public SourceTimes times(int partition) {
+        return Optional.ofNullable(progress.get(partition)).map(Progress::times).orElse(SourceTimes.NONE);
+    }
+
+    /** The latest time of the source's that any partition has come to. */
+    public Optional<Instant> latestTime() {
+        return progress.values().stream()
+                .flatMap(each -> each.times().latest().stream())
+                .max(Comparator.naturalOrder());
+    }
+
+    /** The partition's next offset. Only Streams commits with metadata, and its offset is also past any markers. */
+    public long nextOffset(int partition, @Nullable OffsetAndMetadata group) {
+        Progress own = requireNonNull(progress.get(partition));
+        return own.halted() || group == null || group.metadata().isEmpty()
+                ? own.nextOffset()
+                : Math.max(own.nextOffset(), group.offset());
     }
 
     public boolean hasHalted() {

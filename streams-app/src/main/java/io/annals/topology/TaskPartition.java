@@ -1,8 +1,11 @@
 package io.annals.topology;
 
+import io.annals.history.Erasures;
+import io.annals.history.Event;
 import io.annals.history.Key;
 import io.annals.history.KeyState;
 import io.annals.history.Shelves;
+import io.annals.history.SourceTimes;
 import io.annals.history.Truncates;
 import io.annals.kafka.Topic;
 import io.annals.pipeline.Pipeline;
@@ -23,17 +26,21 @@ final class TaskPartition implements Pipeline.Partition {
     private final KeyStore keys;
     private final KeyValueStore<String, byte[]> entries;
     private final InputGuard guard;
+    private final Erasures erasures;
+    private SourceTimes times;
     private @Nullable Binding binding;
     private Sweep sweep;
     private long offset;
     private byte @Nullable [] kafkaKey;
     private long verifiedUntil;
 
-    TaskPartition(int partition, KeyStore keys, KeyValueStore<String, byte[]> entries, InputGuard guard) {
+    TaskPartition(int partition, KeyStore keys, KeyValueStore<String, byte[]> entries, Start start, SourceTimes times) {
         this.partition = partition;
         this.keys = keys;
         this.entries = entries;
-        this.guard = guard;
+        this.times = times;
+        guard = start.guard();
+        erasures = start.erasures();
         binding = Optional.ofNullable(entries.get(Binding.ENTRY))
                 .map(Binding::decode)
                 .orElse(null);
@@ -67,6 +74,20 @@ final class TaskPartition implements Pipeline.Partition {
     @Override
     public Shelves shelves(Key key) {
         return keys.shelves(key);
+    }
+
+    @Override
+    public Erasures erasures() {
+        return erasures;
+    }
+
+    @Override
+    public void applied(Event event) {
+        times = times.after(event);
+    }
+
+    SourceTimes times() {
+        return times;
     }
 
     private void verifyTopic() {

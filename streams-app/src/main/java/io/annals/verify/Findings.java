@@ -15,6 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
 /** What was checked of one history, and what is wrong with it. It names keys and columns, and no other values. */
@@ -65,6 +66,16 @@ public final class Findings {
 
     void note(String note) {
         notes.add(note);
+    }
+
+    /** The notes, and a sentence for each of these counts that it has. */
+    List<String> remarks(String... counted) {
+        return Stream.concat(
+                        notes.stream(),
+                        Stream.of(counted)
+                                .filter(name -> counts.getOrDefault(name, 0L) > 0)
+                                .map(name -> "Left alone: " + spell(counts.getOrDefault(name, 0L), name) + "."))
+                .toList();
     }
 
     public boolean isSound() {

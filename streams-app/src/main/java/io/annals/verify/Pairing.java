@@ -14,6 +14,7 @@ import io.annals.schema.Row;
 import io.annals.schema.TableFormat;
 import io.annals.verify.Source.SourceColumn;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +32,13 @@ final class Pairing {
     private final List<Integer> compared = new ArrayList<>();
     private final List<String> names = new ArrayList<>();
 
-    Pairing(HistoryConfig history, TableName source, List<SourceColumn> columns, Layout table, Findings findings) {
+    /** Where each of the source's columns is among those read, by its stored name; -1 if it cannot be read as it is kept. */
+    private final Map<String, Integer> places = new HashMap<>();
+
+    /** @param whole whether the columns that are not tracked are read too */
+    Pairing(HistoryConfig history, SourceTable sourceTable, Layout table, boolean whole, Findings findings) {
+        TableName source = sourceTable.name();
+        List<SourceColumn> columns = sourceTable.columns();
         List<String> sourceNames = columns.stream().map(SourceColumn::name).toList();
         Map<String, SourceColumn> stored = new LinkedHashMap<>();
         columns.forEach(column ->
@@ -66,7 +73,8 @@ final class Pairing {
                                 ? "no change has brought it to the history."
                                 : "it is kept as " + type + ", which is not how the source spells it."));
             }
-            if (isKey || (wanted && comparable) || all.indexOf(name) == softDelete) {
+            places.put(name, comparable && (isKey || wanted || whole) ? read.size() : -1);
+            if (isKey || ((wanted || whole) && comparable) || all.indexOf(name) == softDelete) {
                 if (wanted && comparable) {
                     compared.add(read.size());
                 }
@@ -113,16 +121,25 @@ final class Pairing {
                 : row;
     }
 
+    /** Null if the source has no column that is stored under this name, and -1 if it is not read. */
+    @Nullable
+    Integer place(String storedName) {
+        return places.get(storedName);
+    }
+
+    /** Whether the history's row has the source's value at this place. */
+    boolean agrees(int place, Row source, Row kept) {
+        ColumnType type = layout.columns().get(place).type();
+        boolean zeroDate = type.kind().isMoment()
+                && source.value(place) instanceof String text
+                && ZERO_DATE.matcher(text).matches();
+        return zeroDate || Cells.isCaptured(type, source.value(place), kept.value(names.get(place)));
+    }
+
     /** The tracked columns in which the history's row is not the source's. */
     List<String> differences(Row source, Row kept) {
         return compared.stream()
-                .filter(place -> {
-                    ColumnType type = layout.columns().get(place).type();
-                    boolean zeroDate = type.kind().isMoment()
-                            && source.value(place) instanceof String text
-                            && ZERO_DATE.matcher(text).matches();
-                    return !zeroDate && !Cells.isCaptured(type, source.value(place), kept.value(names.get(place)));
-                })
+                .filter(place -> !agrees(place, source, kept))
                 .map(names::get)
                 .toList();
     }

@@ -1,8 +1,10 @@
 package io.annals.verify;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.annals.amend.Site;
+import io.annals.config.HistoryConfig;
 import io.annals.converter.Converters;
 import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.ChangeRecord;
@@ -16,6 +18,7 @@ import io.annals.postgres.TableName;
 import io.annals.schema.BadRecord;
 import io.annals.schema.Operation;
 import io.annals.topology.HistoryNames;
+import io.annals.topology.StoredProgress;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -24,7 +27,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import javax.sql.DataSource;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for what the source had done by some time to reach a history's table. */
@@ -42,20 +45,21 @@ final class Settling {
     private final Duration patience;
 
     /** @param patience how long a stage may stand still before it is taken to have no more */
-    Settling(Site site, HistoryNames names, Topic output, Duration patience) {
+    Settling(Site site, HistoryConfig history, Topic output, Duration patience) {
         this.site = site;
-        this.names = names;
+        names = new HistoryNames(site.config().name(), history);
         this.output = output;
         this.patience = patience;
         cluster = site.cluster();
     }
 
+    boolean isRunning() {
+        return cluster.isActive(names.applicationId());
+    }
+
     /** Returns why the table may still be behind; null if it is not. */
     @Nullable
-    String await(Instant sourceTime, DataSource database, TableName table) throws SQLException {
-        if (!cluster.isActive(names.applicationId())) {
-            return "annals run is not running, so the history may only be behind";
-        }
+    String await(Instant sourceTime) throws SQLException {
         Topic input = cluster.find(names.history().topic()).orElse(null);
         if (input == null) {
             return "the topic " + names.history().topic() + " does not exist";
@@ -63,14 +67,18 @@ final class Settling {
         if (!awaitConnector(input, sourceTime)) {
             return "the connector is far behind the source";
         }
-        boolean loaded = awaitReader(
-                        input,
-                        () -> cluster.committed(names.applicationId(), input).entrySet().stream()
-                                .collect(toMap(
-                                        Map.Entry::getKey,
-                                        read -> read.getValue().offset())))
+        StoredProgress stored = StoredProgress.read(cluster, names);
+        TableName table =
+                new TableName(names.history().schema(), names.history().name());
+        boolean loaded = awaitReader(input, () -> {
+                    Map<Integer, OffsetAndMetadata> committed = cluster.committed(names.applicationId(), input);
+                    return stored.progress().keySet().stream()
+                            .collect(toMap(
+                                    partition -> partition,
+                                    partition -> stored.nextOffset(partition, committed.get(partition))));
+                })
                 && awaitReader(output, () -> {
-                    try (Connection connection = database.getConnection()) {
+                    try (Connection connection = requireNonNull(site.database()).getConnection()) {
                         return Loaded.read(connection, table, output.name(), output.id())
                                 .next();
                     }

@@ -2,10 +2,10 @@ package io.annals.verify;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.annals.amend.Site;
 import io.annals.config.HistoryConfig;
+import io.annals.history.Erasures;
 import io.annals.history.Key;
 import io.annals.history.Settings;
 import io.annals.kafka.Topic;
@@ -17,12 +17,13 @@ import io.annals.schema.TableLayout;
 import io.annals.schema.TableRow;
 import io.annals.state.Scratch;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import javax.sql.DataSource;
+import java.util.function.Consumer;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.lang3.ArrayUtils;
 import org.jspecify.annotations.Nullable;
@@ -32,47 +33,73 @@ import org.jspecify.annotations.Nullable;
  * on its way. It is a fault once the history has caught up with the look that found it, and neither side has changed.
  */
 final class SourceCheck {
+    static final String KEPT_CHANGING = "keys_that_kept_changing";
+    static final String ERASED = "erased_keys_that_the_source_still_has";
     private static final int LOOKS = 4;
+
+    /**
+     * A key that differs for good.
+     *
+     * @param at the source's time just before the look
+     * @param cells those of the source's row; null if it has none
+     * @param last the key's last row in the history
+     * @param columns the tracked ones that differ
+     */
+    record Mismatch(
+            Key key,
+            Instant at,
+            @Nullable List<@Nullable String> cells,
+            @Nullable TableRow last,
+            List<String> columns) {
+        @Nullable
+        Row live() {
+            return last != null && Objects.equals(last.meta(MetaColumn.IS_CURRENT), true) ? last.row() : null;
+        }
+    }
+
+    interface Wait {
+        /** Returns once the table should have what the source had done by then. */
+        void until(Instant sourceTime) throws SQLException;
+    }
 
     private final Site site;
     private final HistoryConfig history;
     private final Scratch scratch;
     private final Findings findings;
-    private final Source source;
-    private final TableName sourceTable;
+    private final SourceTable source;
+    private final Erasures erasures;
     private final Pairing pairing;
     private final TableLayout layout;
 
     private int look;
     private long suspects;
-    private @Nullable String behind;
 
     SourceCheck(
             Site site,
             HistoryConfig history,
             Scratch scratch,
             Findings findings,
-            Source source,
-            TableName sourceTable,
-            List<Source.SourceColumn> columns,
+            SourceTable source,
+            Pairing pairing,
             TableLayout layout) {
         this.site = site;
         this.history = history;
         this.scratch = scratch;
         this.findings = findings;
         this.source = source;
-        this.sourceTable = sourceTable;
+        this.pairing = pairing;
         this.layout = layout;
-        pairing = new Pairing(history, sourceTable, columns, layout.layout(), findings);
+        erasures = site.control().erasures(history);
     }
 
-    void run(DataSource database, TableName table, Topic output, Settling settling) throws SQLException {
+    void run(Topic output, Wait wait, Consumer<Mismatch> each) throws SQLException {
         for (look = 0; look < LOOKS; look++) {
             suspects = 0;
-            try (TableSnapshot snapshot = new TableSnapshot(database, table, output)) {
+            try (TableSnapshot snapshot = new TableSnapshot(
+                    requireNonNull(site.database()), new TableName(history.schema(), history.name()), output)) {
                 snapshot.lastRows(layout, this::remember);
             }
-            compare();
+            compare(each);
             if (suspects == 0) {
                 return;
             }
@@ -82,10 +109,10 @@ final class SourceCheck {
                                 Locale.ROOT,
                                 "%,d keys differ from the source. Their changes may be on their way, so it will look again",
                                 suspects));
-                behind = settling.await(source.now(), database, table);
+                wait.until(source.source().now());
             }
         }
-        findings.count("keys_that_kept_changing", suspects);
+        findings.count(KEPT_CHANGING, suspects);
     }
 
     private void remember(List<@Nullable String> cells) {
@@ -114,8 +141,9 @@ final class SourceCheck {
         return look == 0 || suspicion(key) != null;
     }
 
-    private void compare() throws SQLException {
-        source.read(sourceTable, pairing.columns(), cells -> {
+    private void compare(Consumer<Mismatch> each) throws SQLException {
+        Instant at = source.source().now();
+        source.source().read(source.name(), pairing.columns(), cells -> {
             site.shutdown().throwIfRequested();
             findings.count("source_rows", look == 0 ? 1 : 0);
             Row row = pairing.liveRow(cells);
@@ -123,54 +151,46 @@ final class SourceCheck {
             if (key != null && isLookedAt(key)) {
                 byte[] last = scratch.get(Scratch.Space.LAST_ROWS, key);
                 scratch.put(Scratch.Space.LAST_ROWS, key, null);
-                judge(key, row, RawJson.text(cells), last == null ? null : recall(last));
+                judge(
+                        new Mismatch(
+                                Key.of(requireNonNull(row)), at, cells, last == null ? null : recall(last), List.of()),
+                        row,
+                        each);
             }
         });
         try (Scratch.Cursor rest = scratch.scan(Scratch.Space.LAST_ROWS, new byte[0])) {
             while (rest.hasNext()) {
                 byte[] key = rest.name();
-                judge(key, null, "", recall(rest.take()));
+                judge(
+                        new Mismatch(new Key(new String(key, UTF_8)), at, null, recall(rest.take()), List.of()),
+                        null,
+                        each);
                 scratch.put(Scratch.Space.LAST_ROWS, key, null);
             }
         }
     }
 
-    private void judge(byte[] key, @Nullable Row row, String cells, @Nullable TableRow last) {
-        Row live = last != null && Objects.equals(last.meta(MetaColumn.IS_CURRENT), true) ? last.row() : null;
+    private void judge(Mismatch pair, @Nullable Row row, Consumer<Mismatch> each) {
+        Row live = pair.live();
         List<String> columns = row == null || live == null ? List.of() : pairing.differences(row, live);
         if (row == null
                 ? live == null || history.rules().hardDeletes() == Settings.HardDeletes.IGNORE
                 : live != null && columns.isEmpty()) {
             return;
         }
-        byte[] state =
-                DigestUtils.sha256(cells + (last == null ? "" : last.meta(MetaColumn.VERSION_ID)) + (live == null));
-        if (!Arrays.equals(state, suspicion(key))) {
-            suspects++;
-            scratch.put(Scratch.Space.SUSPECTS, ArrayUtils.addFirst(key, (byte) look), state);
+        if (pair.last == null && erasures.of(pair.key).isPresent()) {
+            findings.count(ERASED, 1);
             return;
         }
-        Fault fault =
-                row == null ? Fault.NOT_IN_SOURCE : live == null ? Fault.NOT_IN_HISTORY : Fault.DIFFERS_FROM_SOURCE;
-        String text = new String(key, UTF_8);
-        String detail = row == null
-                ? "it is current in the history"
-                : live != null
-                        ? String.join(", ", columns)
-                        : last == null ? "it has no version" : "its last version is a delete";
-        findings.add(
-                fault,
-                text,
-                detail,
-                findings.hasTableOnlyFault(text) ? "the table was edited" : requireNonNullElse(behind, cause(fault)));
-    }
-
-    private String cause(Fault fault) {
-        if (fault == Fault.NOT_IN_SOURCE && history.rules().onTruncate() == Settings.OnTruncate.IGNORE) {
-            return "a truncate, which this history ignores; or " + fault.cause();
+        byte[] key = pair.key.text().getBytes(UTF_8);
+        byte[] state = DigestUtils.sha256((pair.cells == null ? "" : RawJson.text(pair.cells))
+                + (pair.last == null ? "" : pair.last.meta(MetaColumn.VERSION_ID))
+                + (live == null));
+        if (Arrays.equals(state, suspicion(key))) {
+            each.accept(new Mismatch(pair.key, pair.at, pair.cells, pair.last, columns));
+        } else {
+            suspects++;
+            scratch.put(Scratch.Space.SUSPECTS, ArrayUtils.addFirst(key, (byte) look), state);
         }
-        return fault == Fault.DIFFERS_FROM_SOURCE && history.rules().staleUpdatedAt() == Settings.StaleUpdatedAt.IGNORE
-                ? "an update with a stale updated_at, which this history ignores; or " + fault.cause()
-                : fault.cause();
     }
 }

@@ -4,39 +4,26 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.annals.amend.Site;
 import io.annals.config.HistoryConfig;
+import io.annals.history.Settings;
 import io.annals.kafka.Topic;
 import io.annals.postgres.TableName;
 import io.annals.report.Problem;
 import io.annals.schema.TableLayout;
 import io.annals.state.Scratch;
-import io.annals.topology.HistoryNames;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.time.Duration;
-import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the checks on one history, which may be running. */
 public final class Verification {
-    /**
-     * The database to compare with.
-     *
-     * @param table as {@code schema.table}; null for the one that each history's topic is named after
-     * @param patience how long the connector and the history may stand still before a difference counts
-     */
-    public record Against(String url, @Nullable String table, Duration patience) {
-        @Override
-        public String toString() {
-            return "the source";
-        }
-    }
 
     private final Site site;
     private final HistoryConfig history;
     private final TableName table;
     private final DataSource database;
     private final Findings findings;
+    private @Nullable String behind;
 
     /** The limit is how many of each fault are listed. */
     public Verification(Site site, HistoryConfig history, int limit) {
@@ -52,14 +39,9 @@ public final class Verification {
                 .find(history.outputTopic())
                 .orElseThrow(() -> Problem.stop(history.name() + ": the topic " + history.outputTopic()
                         + " does not exist, so this history has not run yet"));
-        try (Source source = against == null ? null : Source.connect(against.url, System.getenv());
+        try (SourceTable source = against == null ? null : against.open(history);
                 Scratch scratch = new Scratch(site.config().dataDir(), history.id() + "-verify")) {
-            TableName sourceTable = against == null ? table : sourceTable(against);
-            List<Source.SourceColumn> columns = source == null ? List.of() : source.columns(sourceTable);
-            if (source != null && columns.isEmpty()) {
-                throw Problem.usage(history.name() + ": the source has no table " + sourceTable
-                        + " that this user can see. Name it with --source-table");
-            }
+
             TableLayout layout = checkTable(output, scratch);
             if (source != null && against != null) {
                 if (layout == null) {
@@ -70,29 +52,48 @@ public final class Verification {
                     findings.note(
                             "Only keys were compared with the source: in valid time, its row need not be the last version.");
                 }
-                new SourceCheck(site, history, scratch, findings, source, sourceTable, columns, layout)
+                Settling settling = new Settling(site, history, output, against.patience());
+                Pairing pairing = new Pairing(history, source, layout.layout(), false, findings);
+                new SourceCheck(site, history, scratch, findings, source, pairing, layout)
                         .run(
-                                database,
-                                table,
                                 output,
-                                new Settling(
-                                        site,
-                                        new HistoryNames(site.config().name(), history),
-                                        output,
-                                        against.patience));
+                                time -> behind = settling.isRunning()
+                                        ? settling.await(time)
+                                        : "annals run is not running, so the history may only be behind",
+                                this::report);
             }
         }
         return findings;
     }
 
-    /** Debezium's topics end in the schema, or MySQL's database, and the table. */
-    private TableName sourceTable(Against against) {
-        List<String> parts = List.of(
-                requireNonNullElse(against.table, history.topic()).split("\\.", against.table == null ? -1 : 2));
-        if (parts.size() < 2) {
-            throw Problem.usage(history.name() + ": name its source's table with --source-table SCHEMA.TABLE");
+    private void report(SourceCheck.Mismatch mismatch) {
+        Fault fault = mismatch.cells() == null
+                ? Fault.NOT_IN_SOURCE
+                : mismatch.live() == null ? Fault.NOT_IN_HISTORY : Fault.DIFFERS_FROM_SOURCE;
+        String key = mismatch.key().text();
+        String detail = fault == Fault.NOT_IN_SOURCE
+                ? "it is current in the history"
+                : fault == Fault.DIFFERS_FROM_SOURCE
+                        ? String.join(", ", mismatch.columns())
+                        : mismatch.last() == null ? "it has no version" : "its last version is a delete";
+        findings.add(
+                fault,
+                key,
+                detail,
+                findings.hasTableOnlyFault(key) ? "the table was edited" : requireNonNullElse(behind, cause(fault)));
+        if (behind == null && !findings.hasTableOnlyFault(key)) {
+            findings.note("To mend the keys that differ from the source: annals reconcile " + history.name()
+                    + " --source JDBC_URL");
         }
-        return new TableName(parts.get(parts.size() - 2), parts.get(parts.size() - 1));
+    }
+
+    private String cause(Fault fault) {
+        if (fault == Fault.NOT_IN_SOURCE && history.rules().onTruncate() == Settings.OnTruncate.IGNORE) {
+            return "a truncate, which this history ignores; or " + fault.cause();
+        }
+        return fault == Fault.DIFFERS_FROM_SOURCE && history.rules().staleUpdatedAt() == Settings.StaleUpdatedAt.IGNORE
+                ? "an update with a stale updated_at, which this history ignores; or " + fault.cause()
+                : fault.cause();
     }
 
     private @Nullable TableLayout checkTable(Topic output, Scratch scratch) throws SQLException {

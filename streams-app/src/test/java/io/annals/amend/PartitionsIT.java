@@ -84,6 +84,7 @@ class PartitionsIT {
     }
 
     @Test
+    @Tag("slow")
     void oneCommandCarriesOnAfterPartitionsAreAddedAlsoIfAProducerIsSlowToNotice() throws Exception {
         app.createTopic("in", 2);
         List<RandomChanges.Change> changes = RandomChanges.generate(3, 60, 1200);
@@ -112,6 +113,7 @@ class PartitionsIT {
     }
 
     @Test
+    @Tag("slow")
     void oneCommandCarriesOnAfterTheKeysTypeHasWidened() throws Exception {
         app.createTopic("in", 4);
         sendKeys("int32", 20, 10);

@@ -164,6 +164,7 @@ class ReplayIT {
     }
 
     @Test
+    @Tag("slow")
     void aHistoryIsDerivedFromAFinerOneOrFromItselfWhereTheTopicHasExpired() throws Exception {
         app.createTopic("in", 2);
         app.configure("histories: [{name: fine, topic: $.in}]");

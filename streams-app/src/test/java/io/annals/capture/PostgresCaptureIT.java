@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -134,6 +135,7 @@ class PostgresCaptureIT {
     }
 
     @Test
+    @Tag("slow")
     void theSlotMovesWhileTheTablesAreIdleAndItsLossIsNeverPassedOver() throws Exception {
         app.execute("CREATE TABLE t (id integer PRIMARY KEY); INSERT INTO t VALUES (1)");
         app.capture("heartbeat.interval.ms: 200", ONE);
@@ -158,6 +160,7 @@ class PostgresCaptureIT {
     }
 
     @Test
+    @Tag("slow")
     void alterTableAndUnchangedLargeValuesUnderLoadOnFourPartitions() throws Exception {
         app.execute("""
                 CREATE TABLE t (id integer PRIMARY KEY, n integer, price numeric(8,2), old text, body text, doc jsonb);
@@ -196,6 +199,7 @@ class PostgresCaptureIT {
     }
 
     @Test
+    @Tag("slow")
     void truncatesWithReinsertsUnderLoad() throws Exception {
         app.execute(
                 "CREATE TABLE t (id integer PRIMARY KEY, n integer); INSERT INTO t SELECT generate_series(1, 2000), 0");

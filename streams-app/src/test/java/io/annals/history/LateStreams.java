@@ -217,7 +217,7 @@ final class LateStreams {
             boolean truthful = switch (write.action()) {
                 case OPEN -> sending == 1;
                 case CLOSE -> sending == 2 && version.closedAt(null).equals(old);
-                case WITHDRAW -> old != null;
+                case WITHDRAW, ERASE -> old != null;
                 case REVISE -> !version.equals(old);
             };
             assertThat(truthful).as("%s as sending %d", write, sending).isTrue();

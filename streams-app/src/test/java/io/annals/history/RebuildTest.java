@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
@@ -36,12 +37,12 @@ class RebuildTest {
     private record Between(long from, long to) implements Rebuild.Log {
         @Override
         public boolean isBeforeRange(Origin origin) {
-            return origin.offset() < from;
+            return origin.isCorrection() || origin.offset() < from;
         }
 
         @Override
         public boolean isPastRange(Origin origin) {
-            return origin.offset() >= to;
+            return !origin.isCorrection() && origin.offset() >= to;
         }
 
         @Override
@@ -185,6 +186,57 @@ class RebuildTest {
                     .as("seed %d", seed)
                     .isEqualTo(spell(run(rules, events).versions()));
         }
+    }
+
+    @Test
+    void correctionsOutliveAReplayOfAnyPartAndAreAppliedAgainUnderOtherSettings() {
+        for (int seed = 0; seed < SEEDS; seed++) {
+            Random random = new Random(seed);
+            Rules rules = rules(random);
+            List<Event.Located> events = stream(random);
+            Chain old = new Chain(rules, KEY);
+            List<Event.Located> applied = new ArrayList<>();
+            Instant reached = Instant.MIN;
+            for (Event.Located event : events) {
+                Version live = old.state().timeline().live();
+                Instant time = event.origin().time();
+                if (!applied.isEmpty() && time.isAfter(reached) && random.nextInt(4) == 0) {
+                    Origin origin = Origin.correction(time.minusSeconds(5), 0);
+                    Event.Change correction = live != null && random.nextBoolean()
+                            ? Corrections.vanished(live, origin)
+                            : Corrections.found(
+                                    new Row(LAYOUT, new Object[] {1L, "found" + time, "n", origin.time()}),
+                                    List.of(),
+                                    origin);
+                    if (!old.apply(correction, null).writes().isEmpty()) {
+                        applied.add(correction);
+                    }
+                }
+                old.apply(event, null);
+                applied.add(event);
+                reached = Collections.max(List.of(reached, time));
+            }
+            List<Event.Located> retained =
+                    events.subList(random.nextBoolean() ? 0 : random.nextInt(events.size()), events.size());
+            assertThat(spell(
+                            rebuild(rules, old, corrected(old, retained), random.nextInt(events.size()), Long.MAX_VALUE)
+                                    .versions()))
+                    .as("seed %d", seed)
+                    .isEqualTo(spell(old.versions()));
+
+            Rules other = rules(random);
+            if (rules.settings().untrackedChanges() == Settings.UntrackedChanges.IGNORE
+                    && rules.settings().hardDeletes() == Settings.HardDeletes.NEW_RECORD) {
+                assertThat(spell(rebuild(other, old, corrected(old, events), 0, Long.MAX_VALUE)
+                                .versions()))
+                        .as("seed %d", seed)
+                        .isEqualTo(spell(run(other, applied).versions()));
+            }
+        }
+    }
+
+    private static List<Event.Located> corrected(Chain old, List<Event.Located> events) {
+        return EventOrder.merge(Corrections.in(old.versions(), events), events, List.of(), origin -> false);
     }
 
     @Test

@@ -15,7 +15,12 @@ import org.junit.jupiter.api.Test;
 class ResortTest {
     private static final int SEEDS = 300;
 
-    private record AppliedBefore(long next) implements Rebuild.Log {
+    private record Retained(long first, long next) implements Rebuild.Log {
+        @Override
+        public boolean isGone(Origin origin) {
+            return origin.offset() < first;
+        }
+
         @Override
         public boolean isBeforeRange(Origin origin) {
             return false;
@@ -56,7 +61,13 @@ class ResortTest {
         Set<Moment> seen = new HashSet<>();
         return new Resort(new Rules(settings), LateStreams.KEY, before, known)
                 .run(
-                        new AppliedBefore(applied),
+                        new Retained(
+                                events.stream()
+                                        .skip(expired)
+                                        .mapToLong(event -> event.origin().offset())
+                                        .findFirst()
+                                        .orElse(Long.MAX_VALUE),
+                                applied),
                         events.stream()
                                 .skip(expired)
                                 .filter(Event.Change.class::isInstance)

@@ -38,6 +38,7 @@ import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.utils.internals.SecurityUtils;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -187,6 +188,7 @@ class SecuredClusterIT {
     }
 
     @Test
+    @Tag("slow")
     void debeziumsSchemaHistoryGetsThroughToo() throws Exception {
         String name = Servers.newDatabase(Servers.postgres());
         try (BinlogServer server = new BinlogServer("mariadb", Tools.find("mariadbd"), folder);

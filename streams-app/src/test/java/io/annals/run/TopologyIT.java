@@ -41,6 +41,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.postgresql.PGConnection;
@@ -344,6 +345,7 @@ class TopologyIT {
     }
 
     @Test
+    @Tag("slow")
     void aTruncateEndsEveryKeyWhetherTheSweepOrItsNextRecordComesFirst() throws Exception {
         int keys = 40_000;
         app.createTopic("in", 1);

@@ -97,6 +97,11 @@ public final class Deployment implements AutoCloseable {
         configure(captureBlock(postgres, name, settings) + "histories: " + histories);
     }
 
+    /** That of the main job. */
+    public Path dataDir() {
+        return folder.resolve("state");
+    }
+
     public String topic(String suffix) {
         return name + "." + suffix;
     }

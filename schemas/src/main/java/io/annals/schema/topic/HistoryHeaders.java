@@ -75,6 +75,11 @@ public final class HistoryHeaders {
 
     /** Without the header, nothing may be assumed of the row. */
     public static Action action(@Nullable String header) {
-        return "open".equals(header) ? Action.OPEN : "close".equals(header) ? Action.CLOSE : Action.REVISE;
+        return switch (String.valueOf(header)) {
+            case "open" -> Action.OPEN;
+            case "close" -> Action.CLOSE;
+            case "erase" -> Action.ERASE;
+            default -> Action.REVISE;
+        };
     }
 }

@@ -1,0 +1,96 @@
+package io.annals.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.annals.schema.ColumnType;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** The tables beside a history's that keep rows which it has had. Each is known by its comment, which outlasts a rename. */
+public final class SideTables {
+    private final Connection connection;
+    private final List<TableName> tables = new ArrayList<>();
+    private final List<String> key;
+    private final List<String> types;
+
+    /** For a table that Annals loads. */
+    public SideTables(Connection connection, TableName history) throws SQLException {
+        this.connection = connection;
+        key = new OffsetTable(history, "", null).keyColumns(connection);
+        Map<String, String> columns = history.columns(connection);
+        // A cast to varchar(n) would cut a value silently.
+        types = key.stream()
+                .map(name -> requireNonNull(columns.get(name)))
+                .map(type -> ColumnType.parse(type).map(ColumnType::sql).orElse(type))
+                .toList();
+        for (String name : Sql.texts(
+                connection,
+                "SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ?::name AND relkind = 'r' AND obj_description(c.oid, 'pg_class') = ? ORDER BY relname",
+                history.schema(),
+                comment(history))) {
+            TableName side = new TableName(history.schema(), name);
+            if (side.columns(connection).keySet().containsAll(key)) {
+                tables.add(side);
+            }
+        }
+    }
+
+    private static String comment(TableName history) {
+        return "Former rows of " + history.name() + ". annals erase finds this table by this comment.";
+    }
+
+    static void mark(Connection connection, TableName side, TableName history) throws SQLException {
+        Sql.execute(connection, "COMMENT ON TABLE " + side.sql() + " IS " + Sql.literal(comment(history)));
+    }
+
+    /** How many rows of these keys each has. A key is its parts as PostgreSQL spells them. */
+    public Map<TableName, Long> count(List<List<String>> keys) throws SQLException {
+        Map<TableName, Long> counts = new LinkedHashMap<>();
+        for (TableName side : tables) {
+            counts.put(
+                    side,
+                    Sql.query(connection, row -> row.getLong(1), "SELECT count(*)" + rowsOf(side, given()), parts(keys))
+                            .get(0));
+        }
+        return counts;
+    }
+
+    public void erase(List<List<String>> keys) throws SQLException {
+        for (TableName side : tables) {
+            Sql.update(connection, "DELETE" + rowsOf(side, given()), parts(keys));
+        }
+    }
+
+    /** Takes the FROM and WHERE clauses that find some of the history's rows. */
+    void eraseKeysIn(String rows) throws SQLException {
+        for (TableName side : tables) {
+            Sql.execute(connection, "DELETE" + rowsOf(side, rows));
+        }
+    }
+
+    private String given() {
+        return " FROM unnest(" + String.join(", ", Collections.nCopies(key.size(), "?::text[]")) + ") AS given ("
+                + Sql.names(key) + ")";
+    }
+
+    private Object[] parts(List<List<String>> keys) {
+        return IntStream.range(0, key.size())
+                .mapToObj(part -> keys.stream().map(each -> each.get(part)).toArray(String[]::new))
+                .toArray();
+    }
+
+    /** The history's key columns may have been widened since the side table was made. */
+    private String rowsOf(TableName side, String from) {
+        String columns = IntStream.range(0, key.size())
+                .mapToObj(i -> Sql.name(key.get(i)) + "::" + types.get(i))
+                .collect(joining(", "));
+        return " FROM " + side.sql() + " WHERE (" + columns + ") IN (SELECT " + columns + from + ")";
+    }
+}

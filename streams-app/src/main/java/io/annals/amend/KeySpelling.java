@@ -1,0 +1,47 @@
+package io.annals.amend;
+
+import io.annals.report.Problem;
+import io.annals.schema.BadRecord;
+import io.annals.schema.Column;
+import io.annals.schema.Layout;
+import io.annals.schema.Row;
+import io.annals.schema.TextValues;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** Reads a key as a person gives it: its value, or the values of its columns with | between them. */
+final class KeySpelling {
+    private static final Pattern PART =
+            Pattern.compile("(?:^|(?<=\\|))((?:[^|\\\\]|\\\\.)*+)(?:\\||$)", Pattern.DOTALL);
+
+    private KeySpelling() {}
+
+    /** A row of only the layout's key columns, so that 007 finds the key 7. */
+    static Row read(String text, Layout layout, String history) {
+        List<Column> columns = layout.key().stream()
+                .map(name -> layout.columns().get(layout.indexOf(name)))
+                .toList();
+        List<String> parts = columns.size() == 1
+                ? List.of(text)
+                : PART.matcher(text)
+                        .results()
+                        .map(part -> part.group(1).replaceAll("(?s)\\\\(.)", "$1"))
+                        .toList();
+        String problem =
+                history + " is keyed by " + String.join("|", layout.key()) + ", and \"" + text + "\" is no such key";
+        if (parts.size() != columns.size()) {
+            throw Problem.usage(problem + ". Put | between the values, and \\ before a | or a \\ in one");
+        }
+        try {
+            return new Row(
+                    new Layout(columns, layout.key()),
+                    IntStream.range(0, parts.size())
+                            .mapToObj(i -> TextValues.read(columns.get(i).type(), parts.get(i), ZoneOffset.UTC))
+                            .toArray());
+        } catch (BadRecord unfit) {
+            throw Problem.usage(problem + ": " + unfit.reason());
+        }
+    }
+}

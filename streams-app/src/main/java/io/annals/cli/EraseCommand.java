@@ -1,0 +1,35 @@
+package io.annals.cli;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "erase",
+        description =
+                "Removes all versions of a key from the table, its side tables, the state and the history's topic, for good. Says what remains elsewhere.",
+        footer = "%nExample:%n  annals erase customers 1042 --execute")
+final class EraseCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private final AmendOptions amend = new AmendOptions();
+
+    @Parameters(
+            index = "1..*",
+            arity = "1..*",
+            paramLabel = "KEY",
+            description = "The key's value. For a key of several columns, their values with | between them.")
+    private List<String> keys = List.of();
+
+    @Override
+    public Integer call() throws IOException, ReflectiveOperationException {
+        return amend.run(spec, config -> amendments -> amendments.erase(keys));
+    }
+}

@@ -1,0 +1,53 @@
+package io.annals.cli;
+
+import io.annals.report.Problem;
+import io.annals.verify.Against;
+import io.annals.verify.SourceInspection;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import org.apache.commons.lang3.math.NumberUtils;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "reconcile",
+        description =
+                "Mends current rows from the live source, after changes were lost: closes keys that have vanished, opens those that are missing, and corrects those that differ.",
+        footer = "%nExample:%n  annals reconcile customers --source jdbc:postgresql://db/shop --execute")
+final class ReconcileCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private final AmendOptions amend = new AmendOptions();
+
+    @Mixin
+    private final SourceOptions source = new SourceOptions();
+
+    @Option(
+            names = "--max-fraction",
+            paramLabel = "FRACTION",
+            description = "The share of the live keys that it may close, as 0.25 or 25%% (default: 10%%).")
+    private String maxFraction = "10%";
+
+    @Override
+    public Integer call() throws IOException, ReflectiveOperationException {
+        Against against = source.against(1);
+        if (against == null) {
+            throw Problem.usage("reconcile needs --source JDBC_URL");
+        }
+        double fraction = fraction();
+        return amend.run(spec, config -> amendments -> amendments.reconcile(new SourceInspection(against), fraction));
+    }
+
+    private double fraction() {
+        double fraction = NumberUtils.toDouble(maxFraction.replaceFirst("%$", "e-2"), -1);
+        if (fraction >= 0 && fraction <= 1) {
+            return fraction;
+        }
+        throw Problem.usage("--max-fraction is \"" + maxFraction + "\", but must be from 0 to 1, or from 0% to 100%");
+    }
+}

@@ -1,0 +1,155 @@
+package io.annals.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.annals.testing.Cases;
+import io.annals.testing.Deployment;
+import io.annals.testing.Events;
+import io.annals.testing.Servers;
+import io.annals.testing.StoredDeployment;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** What any release has stored must open whole. A file in the folder is never written again: a new format adds one. */
+class StoredFormatsIT {
+    private static final Path FOLDER = Path.of("src/test/resources/stored");
+    private static final String ROWS =
+            "SELECT concat_ws(' ', id, n, operation, extract(epoch FROM valid_from)::int) FROM history.%s ORDER BY id, valid_from";
+
+    @TempDir
+    Path folder;
+
+    @AutoClose
+    private Deployment app;
+
+    @BeforeEach
+    void deploy() throws IOException, SQLException {
+        app = new Deployment(folder);
+    }
+
+    private void configure(String settings) throws IOException {
+        app.configure("""
+            histories:
+            - {name: t, topic: $.in, config: {%s}}
+            - {name: b, topic: $.in, config: {order_by: valid_time, updated_at: at, bitemporal: true, late_window: 60s}}
+            - {name: types, topic: $.types}
+            """.formatted(settings));
+    }
+
+    private void send(int id, int second, int validSecond) {
+        app.send(
+                "{'id':" + id + "}",
+                Events.update(
+                        second,
+                        "{'id':" + id + ",'n':" + second + ",'at':'" + Instant.ofEpochSecond(validSecond) + "'}"));
+    }
+
+    @Test
+    @EnabledIfSystemProperty(
+            named = "annals.store",
+            matches = ".+",
+            disabledReason = "names the file to add for a new format")
+    void write() throws Exception {
+        app.createTopic("in", 2);
+        app.createTopic("types", 1);
+        configure("");
+        Cases.records(Cases.FOLDER.resolve("pg-types"), app.topic("types")).forEach(app::send);
+        send(1, 10, 10);
+        app.send(null, Events.truncate(15));
+        List.of(1, 2, 3, 4, 5).forEach(id -> send(id, 20, 20));
+        send(1, 100, 100);
+        send(1, 200, 200);
+        app.send("{'id':2}", Events.delete(210, "{'id':2}"), null);
+        app.send("{'id':3}", "bad");
+        app.caughtUpPastBadRecords();
+        configure("extra_columns: [changed_columns, unknown_columns, source_tx_id]");
+        app.amend("replay", "t", "--execute");
+        app.amend("erase", "t", "4", "--execute");
+        app.execute("CREATE TABLE s AS SELECT id, n, at FROM history.t_current WHERE id <> 5");
+        app.amend(
+                "reconcile",
+                "t",
+                "--execute",
+                "--max-fraction",
+                "1",
+                "--wait",
+                "1",
+                "--source-table",
+                "public.s",
+                "--source",
+                Servers.postgres().url(app.name) + "?user=postgres&password="
+                        + Servers.postgres().password());
+        app.caughtUp();
+        Path file = FOLDER.resolve(System.getProperty("annals.store") + ".json.gz");
+        assertThat(file).doesNotExist();
+        StoredDeployment.write(app, file);
+    }
+
+    static List<Path> files() throws IOException {
+        try (Stream<Path> files = Files.list(FOLDER)) {
+            return files.sorted().toList();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("files")
+    void historiesGoOnFromWhatWasStored(Path file) throws Exception {
+        StoredDeployment.load(app, file);
+        configure("extra_columns: [changed_columns, unknown_columns, source_tx_id]");
+        List<String> incidents = app.query("SELECT id FROM history.annals_incidents ORDER BY id");
+        send(1, 100, 100);
+        send(4, 20, 20);
+        send(1, 220, 170);
+        send(2, 230, 230);
+        app.send(new ProducerRecord<>(app.topic("types"), null, Deployment.bytes(Events.truncate(4_000_000_000L))));
+        app.flush();
+
+        assertThat(app.caughtUpPastBadRecords()).doesNotContain("has changed", "warning");
+
+        assertThat(app.query(ROWS.formatted("t WHERE id < 5")))
+                .containsExactly(
+                        "1 10 U 10",
+                        "1 10 T 15",
+                        "1 20 U 20",
+                        "1 100 U 100",
+                        "1 200 U 200",
+                        "1 220 U 220",
+                        "2 20 U 20",
+                        "2 20 D 210",
+                        "2 230 U 230",
+                        "3 20 U 20");
+        assertThat(app.query("SELECT operation FROM history.t WHERE id = 5 ORDER BY valid_from"))
+                .containsExactly("U", "M");
+        assertThat(app.query(ROWS.formatted("b WHERE id = 1 AND recorded_to IS NULL")))
+                .containsExactly("1 10 U 10", "1 10 T 15", "1 20 U 20", "1 100 U 100", "1 220 U 170", "1 200 U 200");
+        // A tombstone has the values that the state held.
+        assertThat(app.query("""
+            SELECT (to_jsonb(ended) - meta = to_jsonb(tombstone) - meta)::text
+            FROM history.types tombstone JOIN history.types ended ON ended.id = tombstone.id AND ended.valid_to = tombstone.valid_from,
+            string_to_array('version_id valid_from valid_to is_deleted operation committed_at source_position kafka_offset loaded_at', ' ') meta
+            WHERE tombstone.operation = 'T'""")).hasSize(9).containsOnly("true");
+        assertThat(app.query("SELECT id FROM history.annals_incidents"))
+                .containsAll(incidents)
+                .hasSize(incidents.size() + 1);
+        assertThat(app.annals("verify").status()).isZero();
+        assertThat(app.annals("dead-letters", "t").err()).contains("has 1 dead letter");
+        assertThat(app.amend("replay", "t").get("keys").asInt()).isZero();
+        assertThat(app.amend("erase", "t", "1")
+                        .at("/counts/removed_from_t_replaced_2")
+                        .asInt())
+                .isPositive();
+    }
+}

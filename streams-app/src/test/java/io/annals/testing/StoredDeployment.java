@@ -1,0 +1,144 @@
+package io.annals.testing;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.annals.kafka.Topic;
+import io.annals.kafka.TopicSpec;
+import io.annals.postgres.Sql;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** All that a deployment has stored, in one file: each topic's records as they are, and a dump of its schema. */
+public final class StoredDeployment {
+    private StoredDeployment() {}
+
+    /** Needs pg_dump. */
+    public static void write(Deployment app, Path file) throws Exception {
+        ObjectNode all = Ran.JSON.createObjectNode();
+        for (String name : new TreeSet<>(app.admin.listTopics().names().get())) {
+            if (name.startsWith(app.topic(""))) {
+                Topic topic = app.cluster.find(name).orElseThrow();
+                String suffix = name.substring(app.topic("").length());
+                ObjectNode stored = all.withArray("topics")
+                        .addObject()
+                        .put("name", suffix)
+                        .put("id", topic.id())
+                        .put("partitions", topic.partitions())
+                        .put("policy", app.cluster.cleanupPolicy(topic));
+                for (ConsumerRecord<byte[], byte[]> record : app.records(suffix)) {
+                    ObjectNode entry = stored.withArray("records")
+                            .addObject()
+                            .put("partition", record.partition())
+                            .put("offset", record.offset())
+                            .put("timestamp", record.timestamp())
+                            .put("key", text(record.key()))
+                            .put("value", text(record.value()));
+                    record.headers()
+                            .forEach(header -> entry.withObject("headers").put(header.key(), text(header.value())));
+                }
+            }
+        }
+        Database server = Servers.postgres();
+        ProcessBuilder dump = new ProcessBuilder(
+                "pg_dump",
+                "--host",
+                server.host(),
+                "--port",
+                Integer.toString(server.port()),
+                "--username",
+                "postgres",
+                "--schema",
+                "history",
+                "--inserts",
+                "--no-owner",
+                app.name);
+        dump.environment().put("PGPASSWORD", server.password());
+        all.put(
+                "sql",
+                new String(dump.start().getInputStream().readAllBytes(), UTF_8)
+                        .replaceAll("(?m)^(--|\\\\(un)?restrict|SELECT pg_catalog.set_config).*\n", ""));
+        all.put("annals.properties", Files.readString(app.dataDir().resolve("annals.properties")));
+        try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(file))) {
+            Ran.JSON.writeValue(out, all);
+        }
+    }
+
+    /** One character for each byte. */
+    private static String text(byte[] bytes) {
+        return bytes == null ? null : new String(bytes, ISO_8859_1);
+    }
+
+    private static byte[] bytes(JsonNode text) {
+        return text.isNull() ? null : text.asText().getBytes(ISO_8859_1);
+    }
+
+    /** Only what Kafka gives out anew is changed: the topics' ids, and the offsets that transaction markers took up. */
+    public static void load(Deployment app, Path file) throws Exception {
+        String json;
+        try (InputStream in = new GZIPInputStream(Files.newInputStream(file))) {
+            json = new String(in.readAllBytes(), UTF_8);
+        }
+        for (JsonNode topic : Ran.parse(json).get("topics")) {
+            String name = app.topic(topic.get("name").asText());
+            int partitions = topic.get("partitions").asInt();
+            TopicSpec spec = topic.get("policy").asText().equals("compact")
+                    ? TopicSpec.compacted(name, partitions, 40 << 20)
+                    : TopicSpec.log(name, partitions, 40 << 20, null);
+            json = json.replace(
+                    topic.get("id").asText(),
+                    app.cluster.ensure(List.of(spec)).get(0).id());
+        }
+        JsonNode all = Ran.parse(json);
+        app.execute(all.get("sql").asText());
+        Files.writeString(
+                Files.createDirectories(app.dataDir()).resolve("annals.properties"),
+                all.get("annals.properties").asText());
+        for (JsonNode topic : all.get("topics")) {
+            for (JsonNode entry : topic.path("records")) {
+                ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(
+                        app.topic(topic.get("name").asText()),
+                        entry.get("partition").asInt(),
+                        entry.get("timestamp").asLong(),
+                        bytes(entry.get("key")),
+                        bytes(entry.get("value")));
+                entry.path("headers")
+                        .properties()
+                        .forEach(header -> record.headers().add(header.getKey(), bytes(header.getValue())));
+                app.send(record);
+            }
+            for (int partition = 0; partition < topic.get("partitions").asInt(); partition++) {
+                int own = partition;
+                long[] offsets = topic.path("records")
+                        .valueStream()
+                        .filter(entry -> entry.get("partition").asInt() == own)
+                        .mapToLong(entry -> entry.get("offset").asLong())
+                        .toArray();
+                String id = topic.get("id").asText();
+                Sql.update(
+                        app.sql,
+                        "UPDATE history.annals_offsets SET next_offset = (SELECT count(*) FROM unnest(?) o WHERE o < next_offset) WHERE topic_id = ? AND partition = ?",
+                        offsets,
+                        id,
+                        own);
+                Sql.update(
+                        app.sql,
+                        "UPDATE history.annals_status SET dead_letter_offsets[?] = ? WHERE dead_letter_topic_id = ?",
+                        own + 1,
+                        offsets.length,
+                        id);
+            }
+        }
+        app.flush();
+    }
+}
