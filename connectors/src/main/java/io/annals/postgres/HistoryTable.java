@@ -1,6 +1,7 @@
 package io.annals.postgres;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import io.annals.schema.ColumnType;
 import io.annals.schema.Kind;
@@ -17,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Makes a history's table with its indexes and views, and keeps its columns wide enough. */
 final class HistoryTable {
@@ -38,14 +40,22 @@ final class HistoryTable {
     }
 
     void create(Connection connection, TableLayout layout, Map<String, ColumnType> wanted) throws SQLException {
+        for (String statement : definition(layout, wanted)) {
+            Sql.execute(connection, statement);
+        }
+    }
 
-        List<String> columns = new ArrayList<>();
-        wanted.keySet().stream()
+    /** The statements that make a new table. */
+    List<String> definition(TableLayout layout, Map<String, ColumnType> wanted) {
+        String columns = wanted.keySet().stream()
                 .sorted(Comparator.comparing(layout.meta()::containsValue))
-                .forEach(name -> columns.add(
-                        Sql.name(name) + " " + requireNonNull(wanted.get(name)).sql()));
-        Sql.execute(connection, "CREATE TABLE " + table.sql() + " (" + String.join(", ", columns) + ")");
-        complete(connection, layout);
+                .map(name -> "\n    " + Sql.name(name) + " "
+                        + requireNonNull(wanted.get(name)).sql())
+                .collect(joining(","));
+        return Stream.concat(
+                        Stream.of("CREATE TABLE " + table.sql() + " (" + columns + ")"),
+                        completion(layout, false, false).stream())
+                .toList();
     }
 
     /** Gives an emptied table of dbt's all that ours have. Returns a notice of each type that it changed. */
@@ -54,35 +64,32 @@ final class HistoryTable {
         // The table had values, so none of its text columns is one that only waits for a type.
         textInUse.addAll(wanted.keySet());
         List<String> done = widen(connection, layout, wanted);
-        complete(connection, layout);
+        boolean hasKey = Sql.isTrue(
+                connection, "SELECT true FROM pg_index WHERE indrelid = ?::regclass AND indisprimary", table.sql());
+        for (String statement : completion(layout, hasKey, views.isZoneless(connection, layout))) {
+            Sql.execute(connection, statement);
+        }
         return done.stream().filter(notice -> !notice.startsWith(ADDED)).toList();
     }
 
-    private void complete(Connection connection, TableLayout layout) throws SQLException {
-        boolean hasKey = Sql.isTrue(
-                connection, "SELECT true FROM pg_index WHERE indrelid = ?::regclass AND indisprimary", table.sql());
-        Sql.execute(
-                connection,
-                "ALTER TABLE " + table.sql() + " ADD COLUMN " + HistoryViews.meta(layout, MetaColumn.LOADED_AT)
-                        + " timestamptz NOT NULL DEFAULT now(), ADD " + (hasKey ? "UNIQUE" : "PRIMARY KEY") + " ("
-                        + Sql.names(layout.identity()) + ")");
-        Sql.execute(
-                connection,
-                "CREATE UNIQUE INDEX ON " + table.sql() + " ("
-                        + Sql.names(layout.layout().key()) + ") WHERE " + HistoryViews.isOpen(layout));
-
-        indexIds(connection, layout);
-        views.create(connection, layout);
+    private List<String> completion(TableLayout layout, boolean hasKey, boolean zoneless) {
+        List<String> statements = new ArrayList<>();
+        statements.add("ALTER TABLE " + table.sql() + " ADD COLUMN " + HistoryViews.meta(layout, MetaColumn.LOADED_AT)
+                + " timestamptz NOT NULL DEFAULT now(), ADD " + (hasKey ? "UNIQUE" : "PRIMARY KEY") + " ("
+                + Sql.names(layout.identity()) + ")");
+        statements.add("CREATE UNIQUE INDEX ON " + table.sql() + " ("
+                + Sql.names(layout.layout().key()) + ") WHERE " + HistoryViews.isOpen(layout));
+        if (layout.byValidTime()) {
+            statements.add(indexingIds(layout));
+        }
+        statements.addAll(views.definition(layout, zoneless));
+        return statements;
     }
 
     /** A withdrawal names only its id. In log order there are none outside an amendment, and the index would slow every load. */
-    private void indexIds(Connection connection, TableLayout layout) throws SQLException {
-        if (lacksIdIndex(connection, layout)) {
-            Sql.execute(
-                    connection,
-                    "CREATE INDEX " + Sql.name(idIndex(table).name()) + " ON " + table.sql() + " ("
-                            + HistoryViews.meta(layout, MetaColumn.VERSION_ID) + ")");
-        }
+    private String indexingIds(TableLayout layout) {
+        return "CREATE INDEX " + Sql.name(idIndex(table).name()) + " ON " + table.sql() + " ("
+                + HistoryViews.meta(layout, MetaColumn.VERSION_ID) + ")";
     }
 
     boolean lacksIdIndex(Connection connection, TableLayout layout) throws SQLException {
@@ -196,7 +203,9 @@ final class HistoryTable {
     List<String> alter(Connection connection, TableLayout layout, Map<String, ColumnType> wanted) throws SQLException {
         Sql.execute(connection, "LOCK TABLE " + table.sql());
         List<String> done = widen(connection, layout, wanted);
-        indexIds(connection, layout);
+        if (lacksIdIndex(connection, layout)) {
+            Sql.execute(connection, indexingIds(layout));
+        }
         views.replace(connection, layout);
         return done;
     }

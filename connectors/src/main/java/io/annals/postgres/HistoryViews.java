@@ -7,6 +7,7 @@ import io.annals.schema.PgText;
 import io.annals.schema.TableLayout;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -27,33 +28,35 @@ public final class HistoryViews {
         return Set.of(current, versions);
     }
 
-    void create(Connection connection, TableLayout layout) throws SQLException {
-        for (Map.Entry<TableName, String> view : views(connection, layout).entrySet()) {
-            Sql.execute(connection, "CREATE VIEW " + view.getKey().sql() + " AS " + view.getValue());
-        }
-        String valid = validAt(connection, layout, "$1");
-        createAsOf(connection, "timestamptz", valid + believed(layout));
+    /** The statements that make them. */
+    List<String> definition(TableLayout layout, boolean zoneless) {
+        List<String> statements = new ArrayList<>();
+        views(layout, layout.byValidTime(), zoneless)
+                .forEach((name, select) -> statements.add("CREATE VIEW " + name.sql() + " AS " + select));
+        String valid = validAt(layout, zoneless, "$1");
+        statements.add(asOf("timestamptz", valid + believed(layout)));
         if (layout.isBitemporal()) {
             String to = meta(layout, MetaColumn.RECORDED_TO);
-            createAsOf(
-                    connection,
+            statements.add(asOf(
                     "valid_at timestamptz, recorded_at timestamptz",
                     valid + " AND " + meta(layout, MetaColumn.RECORDED_FROM) + " <= $2 AND (" + to + " IS NULL OR " + to
-                            + " > $2)");
+                            + " > $2)"));
         }
+        return statements;
     }
 
     /** One plain SELECT, so that the planner inlines it and a key's filter reaches the index. */
-    private void createAsOf(Connection connection, String parameters, String condition) throws SQLException {
-        Sql.execute(
-                connection,
-                "CREATE FUNCTION " + table.beside("_as_of").sql() + "(" + parameters + ") RETURNS SETOF " + table.sql()
-                        + " LANGUAGE sql STABLE PARALLEL SAFE AS " + Sql.literal(rows(condition)));
+    private String asOf(String parameters, String condition) {
+        return "CREATE FUNCTION " + table.beside("_as_of").sql() + "(" + parameters + ") RETURNS SETOF " + table.sql()
+                + " LANGUAGE sql STABLE PARALLEL SAFE AS " + Sql.literal(rows(condition));
     }
 
     /** After the table's columns or its order have changed. */
     void replace(Connection connection, TableLayout layout) throws SQLException {
-        for (Map.Entry<TableName, String> view : views(connection, layout).entrySet()) {
+        // The layout may be that of a record from before the history was sorted.
+        boolean byValidTime = HistoryTable.idIndex(table).exists(connection);
+        for (Map.Entry<TableName, String> view :
+                views(layout, byValidTime, isZoneless(connection, layout)).entrySet()) {
             // Replacing a view resets its options, such as security_invoker.
             List<String> options = Sql.texts(
                     connection,
@@ -67,14 +70,12 @@ public final class HistoryViews {
         }
     }
 
-    private Map<TableName, String> views(Connection connection, TableLayout layout) throws SQLException {
-        // The layout may be that of a record from before the history was sorted.
-        boolean byValidTime = HistoryTable.idIndex(table).exists(connection);
+    private Map<TableName, String> views(TableLayout layout, boolean byValidTime, boolean zoneless) {
         return Map.of(
                 current,
                         rows(
                                 byValidTime
-                                        ? validAt(connection, layout, "now()") + believed(layout)
+                                        ? validAt(layout, zoneless, "now()") + believed(layout)
                                         : meta(layout, MetaColumn.IS_CURRENT)),
                 versions,
                         rows(notDeleted(layout) + " AND " + meta(layout, MetaColumn.VALID_TO) + " IS DISTINCT FROM "
@@ -85,12 +86,15 @@ public final class HistoryViews {
         return "SELECT * FROM " + table.sql() + " WHERE " + condition;
     }
 
-    private String validAt(Connection connection, TableLayout layout, String instant) throws SQLException {
-        String from = layout.name(MetaColumn.VALID_FROM);
-        // An adopted table's times have no zone, and hold UTC.
-        boolean zoneless = ColumnType.parse(table.columns(connection).getOrDefault(from, ""))
+    /** An adopted table's times have no zone, and hold UTC. */
+    boolean isZoneless(Connection connection, TableLayout layout) throws SQLException {
+        return ColumnType.parse(table.columns(connection).getOrDefault(layout.name(MetaColumn.VALID_FROM), ""))
                 .filter(type -> type.is(Kind.TIMESTAMP))
                 .isPresent();
+    }
+
+    private static String validAt(TableLayout layout, boolean zoneless, String instant) {
+        String from = layout.name(MetaColumn.VALID_FROM);
         String moment = zoneless ? "(" + instant + " AT TIME ZONE 'UTC')" : instant;
         return notDeleted(layout) + " AND " + Sql.name(from) + " <= " + moment + " AND (" + hasNoEnd(layout) + " OR "
                 + meta(layout, MetaColumn.VALID_TO) + " > " + moment + ")";

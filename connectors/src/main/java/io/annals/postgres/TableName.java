@@ -1,8 +1,10 @@
 package io.annals.postgres;
 
 import io.annals.schema.Names;
+import io.annals.schema.TableLayout;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 
 public record TableName(String schema, String name) {
@@ -48,6 +50,11 @@ public record TableName(String schema, String name) {
     /** Where the rows are kept that an amendment has replaced, unless that name was taken. */
     public TableName replaced(int amendment) {
         return beside(REPLACED + amendment);
+    }
+
+    /** The statements that would make it, for rows of these layouts. */
+    public List<String> definition(List<TableLayout> layouts) {
+        return new HistoryTable(this).definition(layouts.get(0), HistoryTable.wanted(layouts));
     }
 
     /** The table that says how far each history of the schema is complete. */

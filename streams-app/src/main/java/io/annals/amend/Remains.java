@@ -2,9 +2,9 @@ package io.annals.amend;
 
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
+import io.annals.report.Terminal;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import org.apache.commons.lang3.time.DurationFormatUtils;
 import org.apache.kafka.common.config.TopicConfig;
 
 /** Tells what an erasure leaves, and how and when that goes. */
@@ -54,13 +54,12 @@ final class Remains {
     }
 
     private static String retention(Workspace workspace, String topic) {
-        Map<String, String> settings = workspace.site().cluster().settings(topic);
-        long millis = Long.parseLong(settings.getOrDefault(TopicConfig.RETENTION_MS_CONFIG, "-1"));
-        return millis < 0
-                        || !settings.getOrDefault(TopicConfig.CLEANUP_POLICY_CONFIG, "")
-                                .contains(TopicConfig.CLEANUP_POLICY_DELETE)
-                ? "and they do not expire"
-                : "which expire after " + spell(millis);
+        return workspace
+                .site()
+                .cluster()
+                .retention(topic)
+                .map(kept -> "which expire after " + Terminal.spell(kept))
+                .orElse("and they do not expire");
     }
 
     private static String compaction(Workspace workspace, String topic) {
@@ -71,11 +70,7 @@ final class Remains {
                 .getOrDefault(TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG, Long.toString(Long.MAX_VALUE)));
         return millis == Long.MAX_VALUE
                 ? "which may be never. Set its max.compaction.lag.ms"
-                : "which follows the first record that the partition gets after " + spell(millis)
-                        + " (max.compaction.lag.ms)";
-    }
-
-    private static String spell(long millis) {
-        return DurationFormatUtils.formatDurationWords(millis, true, true);
+                : "which follows the first record that the partition gets after "
+                        + Terminal.spell(Duration.ofMillis(millis)) + " (max.compaction.lag.ms)";
     }
 }

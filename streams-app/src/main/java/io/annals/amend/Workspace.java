@@ -18,7 +18,6 @@ import io.annals.schema.Version;
 import io.annals.state.Binding;
 import io.annals.state.Scratch;
 import io.annals.topology.HistoryNames;
-import io.annals.topology.InputGuard;
 import io.annals.topology.StoredProgress;
 import io.annals.topology.Survey;
 import java.io.IOException;
@@ -143,8 +142,7 @@ final class Workspace implements AutoCloseable {
 
     /** For work that leaves each state in its partition, and in its order. */
     void verifyUnmoved() {
-        stored().bindings().values().forEach(binding -> InputGuard.verify(history(), binding, input()));
-        stored().verifySorted(history());
+        requireNonNull(survey).verifyUnmoved(history());
     }
 
     /** The partition that has the key's state; null if that is not known. */

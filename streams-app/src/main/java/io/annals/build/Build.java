@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
+import io.annals.debezium.Formats;
 import io.annals.feed.CsvFeed;
 import io.annals.history.Result;
 import io.annals.report.Messages;
@@ -49,6 +50,7 @@ public final class Build {
             histories.add(new MemoryHistory(
                     history,
                     config.maxRecordBytes(),
+                    Formats.FILES,
                     row -> output.add(history.name(), row),
                     messages.about(history.name())));
         }

@@ -57,11 +57,12 @@ final class MemoryHistory {
     private @Nullable List<String> keyColumns;
     private boolean hasKafkaKeys;
 
-    MemoryHistory(HistoryConfig config, int maxRecordBytes, Consumer<TableRow> output, Messages messages) {
+    MemoryHistory(
+            HistoryConfig config, int maxRecordBytes, Formats formats, Consumer<TableRow> output, Messages messages) {
         this.config = config;
         this.output = output;
-        pipeline = new Pipeline(
-                config, maxRecordBytes, Formats.FILES, new ColumnCheck(config, messages), new byte[0], messages);
+        pipeline =
+                new Pipeline(config, maxRecordBytes, formats, new ColumnCheck(config, messages), new byte[0], messages);
         format = config.newTableFormat();
     }
 

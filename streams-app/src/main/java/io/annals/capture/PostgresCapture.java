@@ -9,7 +9,6 @@ import io.annals.report.Problem;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -30,7 +29,7 @@ final class PostgresCapture {
     private final PostgresSource source;
     private final Map<String, String> given;
     private final Messages messages;
-    private final String ownName;
+    private final boolean ownsPublication;
     private final String slot;
     private final String publication;
 
@@ -40,9 +39,10 @@ final class PostgresCapture {
         this.source = source;
         given = requireNonNull(capture.config().capture());
         messages = capture.messages();
-        ownName = "annals_" + capture.config().name().toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9_]", "_");
-        slot = given.getOrDefault("slot.name", ownName);
-        publication = given.getOrDefault("publication.name", ownName);
+        SlotNames names = SlotNames.of(capture.config());
+        slot = names.slot();
+        publication = names.publication();
+        ownsPublication = names.ownsPublication();
     }
 
     void run() throws SQLException, IOException {
@@ -157,7 +157,7 @@ final class PostgresCapture {
                                 && session.ledger().has(table))
                         .toList()));
         source.publish(publication, unpublished);
-        if (publication.equals(ownName)) {
+        if (ownsPublication) {
             source.unpublish(
                     publication,
                     published.stream().filter(table -> !tables.contains(table)).toList());

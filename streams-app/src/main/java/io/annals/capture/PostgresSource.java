@@ -45,7 +45,8 @@ final class PostgresSource implements AutoCloseable {
             WHERE attrelid = ?::regclass AND attnum > 0 AND relreplident <> 'f' AND typcategory = 'A' AND typname NOT IN
                 ('_text', '_varchar', '_bpchar', '_json', '_jsonb', '_bytea', '_int4', '_int8', '_date', '_uuid')""";
 
-    record Slot(boolean lost) {}
+    /** @param heldBytes how much of its log the source keeps for it */
+    record Slot(boolean lost, boolean active, long heldBytes) {}
 
     private final Connection connection;
 
@@ -59,7 +60,11 @@ final class PostgresSource implements AutoCloseable {
                 properties);
     }
 
-    private static String sql(SourceTable table) {
+    Connection connection() {
+        return connection;
+    }
+
+    static String sql(SourceTable table) {
         return new TableName(table.schema(), table.name()).sql();
     }
 
@@ -142,8 +147,8 @@ final class PostgresSource implements AutoCloseable {
     Optional<Slot> slot(String name) throws SQLException {
         return Sql.query(
                         connection,
-                        row -> new Slot(row.getBoolean(1)),
-                        "SELECT wal_status = 'lost' FROM pg_replication_slots WHERE slot_name = ?",
+                        row -> new Slot(row.getBoolean(1), row.getBoolean(2), row.getLong(3)),
+                        "SELECT wal_status = 'lost', active, (pg_current_wal_lsn() - restart_lsn)::bigint FROM pg_replication_slots WHERE slot_name = ?",
                         name)
                 .stream()
                 .findAny();
@@ -168,11 +173,7 @@ final class PostgresSource implements AutoCloseable {
         if (tables.isEmpty()) {
             return;
         }
-        boolean exists = Sql.isTrue(connection, "SELECT true FROM pg_publication WHERE pubname = ?", publication);
-        String statement = exists
-                ? "ALTER PUBLICATION " + Sql.name(publication) + " ADD TABLE " + list(tables)
-                : "CREATE PUBLICATION " + Sql.name(publication) + " FOR TABLE " + list(tables)
-                        + " WITH (publish_via_partition_root = true)";
+        String statement = publishing(publication, tables);
         try {
             Sql.execute(connection, statement);
         } catch (SQLException failure) {
@@ -181,6 +182,18 @@ final class PostgresSource implements AutoCloseable {
             }
             throw failure;
         }
+    }
+
+    boolean hasPublication(String publication) throws SQLException {
+        return Sql.isTrue(connection, "SELECT true FROM pg_publication WHERE pubname = ?", publication);
+    }
+
+    /** The statement that publishes the tables. */
+    String publishing(String publication, List<SourceTable> tables) throws SQLException {
+        return hasPublication(publication)
+                ? "ALTER PUBLICATION " + Sql.name(publication) + " ADD TABLE " + list(tables)
+                : "CREATE PUBLICATION " + Sql.name(publication) + " FOR TABLE " + list(tables)
+                        + " WITH (publish_via_partition_root = true)";
     }
 
     void unpublish(String publication, List<SourceTable> tables) throws SQLException {

@@ -23,6 +23,8 @@ import picocli.CommandLine.ScopeType;
         versionProvider = Annals.Release.class,
         subcommands = {
             DemoCommand.class,
+            InitCommand.class,
+            DebugCommand.class,
             RunCommand.class,
             BuildCommand.class,
             ReplayCommand.class,
@@ -32,6 +34,8 @@ import picocli.CommandLine.ScopeType;
             ReconcileCommand.class,
             EraseCommand.class,
             TopicsCommand.class,
+            CaptureCommand.class,
+            CompletionCommand.class,
             ImportDbtCommand.class,
             DeadLettersCommand.class
         },

@@ -14,6 +14,10 @@ final class ConfigOptions {
             description = "The config file (default: annals.yml).")
     private Path file = Path.of("annals.yml");
 
+    Path file() {
+        return file;
+    }
+
     Config read(ConfigFile.Use use, Messages messages) {
         return ConfigFile.read(file, use, System.getenv(), messages);
     }

@@ -1,5 +1,6 @@
 package io.annals.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -21,6 +22,8 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.IOSupplier;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -42,9 +45,19 @@ public final class ConfigFile {
     private ConfigFile() {}
 
     public static Config read(Path file, Use use, Map<String, String> environment, Messages messages) {
+        return read(file, () -> Files.newInputStream(file), use, environment, messages);
+    }
+
+    /** As if the file held this text. */
+    public static Config read(Path file, String text, Use use, Map<String, String> environment, Messages messages) {
+        return read(file, () -> IOUtils.toInputStream(text, UTF_8), use, environment, messages);
+    }
+
+    private static Config read(
+            Path file, IOSupplier<InputStream> content, Use use, Map<String, String> environment, Messages messages) {
         Path folder = requireNonNull(file.toAbsolutePath().getParent());
         Mistakes mistakes = new Mistakes(file.toString());
-        Section root = new Section("the file", parse(file), mistakes, new Placeholders(environment, folder));
+        Section root = new Section("the file", parse(file, content), mistakes, new Placeholders(environment, folder));
         boolean resolve = use == Use.WITH_SERVERS;
 
         String name = root.parsed(
@@ -85,18 +98,18 @@ public final class ConfigFile {
         return config;
     }
 
-    private static Node parse(Path file) {
+    private static Node parse(Path file, IOSupplier<InputStream> content) {
         LoaderOptions options = new LoaderOptions();
         options.setMergeOnCompose(true);
-        try (InputStream bytes = Files.newInputStream(file)) {
+        try (InputStream bytes = content.get()) {
             Node root = new Yaml(options).compose(new UnicodeReader(bytes));
             if (root == null) {
                 throw Problem.usage(file + " is empty. It needs histories, each with a name and a topic");
             }
             return root;
         } catch (NoSuchFileException absent) {
-            throw Problem.usage(
-                    "there is no " + file + ". Write one, as the README shows, or name another with --config");
+            throw Problem.usage("there is no " + file
+                    + ". Write one as the README shows, or with annals init, or name another with --config");
         } catch (MarkedYAMLException malformed) {
             // The exception's own message quotes the line, which may hold a password.
             String problem = malformed

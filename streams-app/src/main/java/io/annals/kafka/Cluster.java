@@ -11,7 +11,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -19,6 +21,7 @@ import java.util.function.Predicate;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -77,8 +80,30 @@ public final class Cluster implements AutoCloseable {
         }
     }
 
-    /** Creates those that are missing, and checks that the others are fit. */
-    public List<Topic> ensure(List<TopicSpec> specs) {
+    public SortedSet<String> topicNames() {
+        return new TreeSet<>(join(admin.listTopics().names()));
+    }
+
+    /** Throws as creating those that are missing would, and creates nothing. */
+    public void verifyCreatable(List<TopicSpec> specs) {
+        join(admin.createTopics(
+                        missing(specs).stream().map(this::newTopic).toList(),
+                        new CreateTopicsOptions().validateOnly(true))
+                .all());
+    }
+
+    /** How long it keeps a record; empty if that is for ever. */
+    public Optional<Duration> retention(String topic) {
+        Map<String, String> settings = settings(topic);
+        return Optional.ofNullable(settings.get(TopicConfig.RETENTION_MS_CONFIG))
+                .map(Long::parseLong)
+                .filter(millis -> millis >= 0
+                        && settings.getOrDefault(TopicConfig.CLEANUP_POLICY_CONFIG, "")
+                                .contains(TopicConfig.CLEANUP_POLICY_DELETE))
+                .map(Duration::ofMillis);
+    }
+
+    private List<TopicSpec> missing(List<TopicSpec> specs) {
         List<TopicSpec> missing =
                 specs.stream().filter(spec -> find(spec.name()).isEmpty()).toList();
         if (!missing.isEmpty() && !createsTopics) {
@@ -86,8 +111,13 @@ public final class Cluster implements AutoCloseable {
                     "create_topics is false, and these topics are missing. Have them created, as annals topics lists them: "
                             + missing.stream().map(TopicSpec::toString).collect(joining("; ")));
         }
+        return missing;
+    }
+
+    /** Creates those that are missing, and checks that the others are fit. */
+    public List<Topic> ensure(List<TopicSpec> specs) {
         for (KafkaFuture<Void> creation : admin.createTopics(
-                        missing.stream().map(this::newTopic).toList())
+                        missing(specs).stream().map(this::newTopic).toList())
                 .values()
                 .values()) {
             try {

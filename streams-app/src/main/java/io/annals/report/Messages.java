@@ -1,6 +1,7 @@
 package io.annals.report;
 
 import java.io.PrintWriter;
+import java.io.Writer;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Set;
@@ -21,6 +22,11 @@ public final class Messages {
 
     public static Messages to(PrintWriter err) {
         return new Messages(err, () -> "");
+    }
+
+    /** For work whose messages would mislead, such as a trial of other settings. */
+    public static Messages none() {
+        return to(new PrintWriter(Writer.nullWriter()));
     }
 
     /** For commands that run long. */

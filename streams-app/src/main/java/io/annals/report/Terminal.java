@@ -3,6 +3,7 @@ package io.annals.report;
 import static java.util.stream.Collectors.joining;
 
 import java.io.PrintWriter;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.time.DurationFormatUtils;
 
 /** Text for a terminal, in which users' values must not act as escape codes or as new lines. */
 public final class Terminal {
@@ -26,6 +28,11 @@ public final class Terminal {
                             case "\t" -> "\\t";
                             default -> "\\u%04x".formatted((int) found.group().charAt(0));
                         }));
+    }
+
+    /** Such as "7 days". */
+    public static String spell(Duration length) {
+        return DurationFormatUtils.formatDurationWords(length.toMillis(), true, true);
     }
 
     public static void printTable(PrintWriter out, List<String> header, List<List<String>> rows) {

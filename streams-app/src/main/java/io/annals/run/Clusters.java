@@ -35,6 +35,16 @@ public final class Clusters {
         return visitAnew(config, look);
     }
 
+    /** Whether a visit would find Kafka without starting the embedded broker, which writes to its log. */
+    public static boolean isUp(Config config) throws IOException {
+        if (config.kafka() != null || !Files.isDirectory(DataDir.broker(config.dataDir()))) {
+            return config.kafka() != null;
+        }
+        try (DataDir idle = DataDir.tryOpen(config.dataDir()).orElse(null)) {
+            return idle == null;
+        }
+    }
+
     /** Also before the first {@code run}. */
     static <T> T visitAnew(Config config, Function<Cluster, T> look) throws IOException {
         if (config.kafka() != null) {
@@ -57,7 +67,7 @@ public final class Clusters {
     }
 
     /** Null when the config has none. */
-    static @Nullable HikariDataSource database(Config config, int writers) {
+    public static @Nullable HikariDataSource database(Config config, int writers) {
         Config.Postgres postgres = config.postgres();
         return postgres == null ? null : Pool.of(postgres.url(), postgres.user(), postgres.password(), writers);
     }

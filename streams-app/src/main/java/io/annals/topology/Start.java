@@ -33,8 +33,7 @@ public record Start(
         return Survey.of(cluster, names, Survey.Tolerance.of(names.history())).map(found -> {
             HistoryConfig history = names.history();
             Topic input = found.input();
-            found.stored().verifySorted(history);
-            found.stored().bindings().values().forEach(binding -> InputGuard.verify(history, binding, input));
+            found.verifyUnmoved(history);
             Topic output = createTopics(cluster, names, input, maxBytes);
             return new Start(
                     input,

@@ -69,6 +69,12 @@ public record Survey(Topic input, StoredProgress stored, Map<Integer, Long> offs
         return Optional.of(survey);
     }
 
+    /** Throws unless each state is in its key's partition, and in the order that the config asks for. */
+    public void verifyUnmoved(HistoryConfig history) {
+        stored.verifySorted(history);
+        stored.bindings().values().forEach(binding -> InputGuard.verify(history, binding, input));
+    }
+
     private void startOver(Cluster cluster, HistoryConfig history) {
         int had = stored.bindings().values().stream()
                 .mapToInt(Binding::partitions)

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
 import io.annals.config.HistoryConfig;
+import io.annals.debezium.Formats;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.schema.BadRecord;
@@ -40,8 +41,8 @@ public final class DecoderFuzzTarget {
     public static void fuzzerTestOneInput(byte[] file) throws IOException {
         for (HistoryConfig history : CONFIG.histories()) {
             KeyStateCodec states = new KeyStateCodec(new Layouts((id, layout) -> {}));
-            MemoryHistory memory =
-                    new MemoryHistory(history, CONFIG.maxRecordBytes(), DecoderFuzzTarget::survivesTheTopic, SILENT);
+            MemoryHistory memory = new MemoryHistory(
+                    history, CONFIG.maxRecordBytes(), Formats.FILES, DecoderFuzzTarget::survivesTheTopic, SILENT);
             try {
                 JsonValues.read(
                         "fuzz", new ByteArrayInputStream(file), CONFIG.maxRecordBytes(), new JsonValues.Listener() {

@@ -1,0 +1,44 @@
+package io.annals.cli;
+
+import io.annals.config.Config;
+import io.annals.config.ConfigFile;
+import io.annals.debug.Debug;
+import io.annals.report.Checks;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "debug",
+        description =
+                "Checks the config, the servers and the topics, and previews versions and their table. Writes nothing. Exits with 1 if a check fails.",
+        footer = "%nExample:%n  annals debug -s customers")
+final class DebugCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private final ConfigOptions configFile = new ConfigOptions();
+
+    @Mixin
+    private final SelectOption select = new SelectOption();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "table|json",
+            description = "The format (default: table).")
+    private Checks.Format format = Checks.Format.TABLE;
+
+    @Override
+    public Integer call() throws IOException {
+        Checks checks = new Checks();
+        Config config = configFile.read(ConfigFile.Use.WITH_SERVERS, checks.warnings("config"));
+        new Debug(config, select.of(config), checks).run();
+        checks.print(format, spec.commandLine().getOut(), false);
+        return checks.havePassed() ? 0 : 1;
+    }
+}

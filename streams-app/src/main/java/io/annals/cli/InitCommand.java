@@ -1,0 +1,67 @@
+package io.annals.cli;
+
+import io.annals.init.Init;
+import io.annals.report.Messages;
+import io.annals.report.Problem;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "init",
+        description =
+                "Samples Debezium's topics, and writes a starting config with advice from the data. If the file exists, it uses the servers named there.",
+        footer = "%nExample:%n  annals init --bootstrap-server kafka:9092 --topic shop.public.customers")
+final class InitCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private final ConfigOptions configFile = new ConfigOptions();
+
+    @Option(names = "--topic", paramLabel = "TOPIC", description = "A topic of changes. May be repeated.")
+    private List<String> topics = new ArrayList<>();
+
+    @Option(names = "--topic-pattern", paramLabel = "REGEX", description = "All topics whose whole name matches.")
+    private @Nullable Pattern pattern;
+
+    @Option(
+            names = {"-b", "--bootstrap-server"},
+            paramLabel = "HOST:PORT",
+            description = "Kafka, for a new file (default: localhost:9092).")
+    private @Nullable String kafka;
+
+    @Option(names = "--schema-registry", paramLabel = "URL", description = "For Avro, and a new file.")
+    private @Nullable String registry;
+
+    @Option(
+            names = "--sample",
+            paramLabel = "N",
+            description = "How many of each topic's newest records to look at (default: 200000).")
+    private long window = 200_000;
+
+    @Override
+    public Integer call() throws IOException {
+        if (topics.isEmpty() && pattern == null) {
+            throw Problem.usage(
+                    "init needs --topic or --topic-pattern. With no Debezium yet, start from the capture block in the README");
+        }
+        if (window < 1) {
+            throw Problem.usage("--sample must be at least 1");
+        }
+        new Init(
+                        configFile.file(),
+                        new Init.Wish(topics, pattern, kafka, registry, window),
+                        Messages.to(spec.commandLine().getErr()))
+                .run(spec.commandLine().getOut());
+        return 0;
+    }
+}
