@@ -24,6 +24,16 @@ public final class HistoryViews {
         versions = table.beside("_versions");
     }
 
+    /** The name of the table's function. */
+    public static TableName function(TableName table) {
+        return table.beside("_as_of");
+    }
+
+    /** For a table that {@link TableName#isHistory is a history's}. */
+    public static List<String> keyColumns(Connection connection, TableName table) throws SQLException {
+        return new OffsetTable(table, "", null).keyColumns(connection);
+    }
+
     Set<TableName> names() {
         return Set.of(current, versions);
     }
@@ -47,7 +57,7 @@ public final class HistoryViews {
 
     /** One plain SELECT, so that the planner inlines it and a key's filter reaches the index. */
     private String asOf(String parameters, String condition) {
-        return "CREATE FUNCTION " + table.beside("_as_of").sql() + "(" + parameters + ") RETURNS SETOF " + table.sql()
+        return "CREATE FUNCTION " + function(table).sql() + "(" + parameters + ") RETURNS SETOF " + table.sql()
                 + " LANGUAGE sql STABLE PARALLEL SAFE AS " + Sql.literal(rows(condition));
     }
 

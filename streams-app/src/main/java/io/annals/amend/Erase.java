@@ -10,6 +10,7 @@ import io.annals.history.Key;
 import io.annals.history.KeyState;
 import io.annals.postgres.SideTables;
 import io.annals.postgres.TableName;
+import io.annals.query.KeySpelling;
 import io.annals.report.Problem;
 import io.annals.schema.Action;
 import io.annals.schema.Layout;

@@ -3,6 +3,7 @@ package io.annals.build;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.annals.report.Csv;
 import io.annals.report.Terminal;
 import io.annals.schema.PgText;
 import io.annals.schema.TableRow;
@@ -18,21 +19,11 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
-import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVPrinter;
-import org.apache.commons.csv.QuoteMode;
 import org.jspecify.annotations.Nullable;
 
 /** A table or CSV. It holds all rows, because the columns are known only at the end, and sorts them by key and time. */
 final class GridOutput implements Output {
-    private static final Pattern FORMULA = Pattern.compile("^[=+@\\t\\r-]");
-    /** Quotes tell an empty string from NULL, as PostgreSQL's COPY expects. */
-    private static final CSVFormat CSV = CSVFormat.DEFAULT
-            .builder()
-            .setQuoteMode(QuoteMode.ALL_NON_NULL)
-            .setRecordSeparator('\n')
-            .get();
 
     private final PrintWriter out;
     private final boolean csv;
@@ -87,7 +78,7 @@ final class GridOutput implements Output {
 
     private void printCsv(List<String> columns, List<TableRow> rows) {
         try {
-            CSVPrinter printer = new CSVPrinter(out, CSV);
+            CSVPrinter printer = new CSVPrinter(out, Csv.FORMAT);
             printer.printRecord(columns.stream().map(GridOutput::cell));
             for (TableRow row : rows) {
                 printer.printRecord(
@@ -98,9 +89,8 @@ final class GridOutput implements Output {
         }
     }
 
-    /** A spreadsheet would run text that starts like a formula, so that gets an apostrophe first. */
     private static @Nullable String cell(@Nullable Object value) {
-        return value instanceof String text && FORMULA.matcher(text).find() ? "'" + text : text(value);
+        return value instanceof String text ? Csv.text(text) : text(value);
     }
 
     private static @Nullable String text(@Nullable Object value) {

@@ -30,6 +30,7 @@ import picocli.CommandLine.ScopeType;
             ReplayCommand.class,
             BackfillCommand.class,
             AdoptCommand.class,
+            ShowCommand.class,
             VerifyCommand.class,
             ReconcileCommand.class,
             EraseCommand.class,

@@ -29,7 +29,24 @@ public record Config(
         @Nullable Http http,
         List<HistoryConfig> histories) {
 
-    public record Http(String host, int port) {}
+    /**
+     * The listener.
+     *
+     * @param token what the explorer asks of its readers
+     * @param allowedHosts the names that the explorer answers to besides its own
+     */
+    public record Http(String host, int port, @Nullable String token, List<String> allowedHosts) {
+        /** With the port that the listener got, which differs when this one is 0. */
+        public String url(int boundPort) {
+            return "http://" + (host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host) + ":"
+                    + boundPort;
+        }
+
+        @Override
+        public String toString() {
+            return "Http[" + url(port) + "]";
+        }
+    }
 
     public record Postgres(
             String url, @Nullable String user, @Nullable String password) {

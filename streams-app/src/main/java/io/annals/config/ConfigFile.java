@@ -82,7 +82,7 @@ public final class ConfigFile {
                         : null,
                 root.has("postgres") ? postgres(root.section("postgres", resolve)) : null,
                 capture,
-                root.has("http") ? http(root.section("http", true)) : null,
+                root.has("http") ? http(root.section("http", resolve)) : null,
                 histories(
                         root,
                         new HistoryReader.Context(name, capture, root.has("schema_registry"), folder, resolve),
@@ -149,16 +149,36 @@ public final class ConfigFile {
     }
 
     private static Config.Http http(Section section) {
+        String token = section.text("token");
+        // The message must not quote it.
+        if (token != null && !Placeholders.remainIn(token) && !token.matches("[!-~]{16,}")) {
+            section.reject(
+                    "token",
+                    "token must be at least 16 ASCII characters, with no spaces. Make one with: openssl rand -hex 24");
+        }
+        List<String> allowedHosts = section.list("allowed_hosts");
+        allowedHosts.stream()
+                .filter(host -> !Placeholders.remainIn(host) && !host.matches("[\\w.-]+|\\[[\\p{XDigit}:.]+]"))
+                .forEach(host -> section.reject(
+                        "allowed_hosts",
+                        "allowed_hosts has \"" + host
+                                + "\", but takes whole names such as annals.example.com, with no scheme or port"));
         Config.Http http = new Config.Http(
                 requireNonNullElse(section.text("host"), "127.0.0.1"),
-                section.parsed(
-                                "port",
-                                "a number up to 65535",
-                                text -> Optional.of(text)
-                                        .filter(digits -> digits.matches("\\d{1,5}"))
-                                        .map(Integer::valueOf)
-                                        .filter(port -> port <= 65_535))
-                        .orElse(8080));
+                Optional.ofNullable(section.text("port"))
+                                .filter(Placeholders::remainIn)
+                                .isPresent()
+                        ? 0
+                        : section.parsed(
+                                        "port",
+                                        "a number up to 65535",
+                                        text -> Optional.of(text)
+                                                .filter(digits -> digits.matches("\\d{1,5}"))
+                                                .map(Integer::valueOf)
+                                                .filter(port -> port <= 65_535))
+                                .orElse(8080),
+                token,
+                allowedHosts);
         section.rejectUnknown();
         return http;
     }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
 import io.annals.embedded.LocalPostgres;
+import io.annals.embedded.Loopback;
 import io.annals.postgres.Sql;
 import io.annals.report.Background;
 import io.annals.report.Messages;
@@ -28,6 +29,7 @@ import org.apache.commons.io.file.PathUtils;
 /** Starts a shop in PostgreSQL, runs the main job on it, changes it, and prints its history. It leaves nothing behind. */
 public final class Demo {
     private static final String DATABASE = "shop";
+    private static final int HTTP_PORT = 8080;
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
     private final PrintWriter out;
@@ -60,16 +62,17 @@ public final class Demo {
     private int runJob(Path folder, LocalPostgres postgres, Connection shop, boolean exit)
             throws IOException, SQLException {
         Path file = Files.writeString(folder.resolve("annals.yml"), resource("annals.yml"));
-        Config config = ConfigFile.read(
-                file,
-                ConfigFile.Use.WITH_SERVERS,
-                Map.of("PGPORT", Integer.toString(postgres.port()), "PGPASSWORD", postgres.password()),
-                messages);
+        // In a file, so that other commands can use the config as it is. Only its owner can enter the folder.
+        Files.writeString(
+                folder.resolve("demo.properties"),
+                "port=" + postgres.port() + "\npassword=" + postgres.password() + "\nhttp_port="
+                        + Loopback.freePort(HTTP_PORT) + "\n");
+        Config config = ConfigFile.read(file, ConfigFile.Use.WITH_SERVERS, Map.of(), messages);
         CompletableFuture<Integer> job =
                 Background.start("run", new Run(config, config.histories(), false, messages, shutdown)::run);
         try {
             if (tellStory(shop, job)) {
-                explainHowToConnect(folder, postgres, exit);
+                explainHowToConnect(folder, postgres, requireNonNull(config.http()), exit);
                 if (!exit) {
                     job.join();
                 }
@@ -124,18 +127,21 @@ public final class Demo {
         return false;
     }
 
-    private void explainHowToConnect(Path folder, LocalPostgres postgres, boolean exit) throws IOException {
+    private void explainHowToConnect(Path folder, LocalPostgres postgres, Config.Http http, boolean exit)
+            throws IOException {
         if (exit) {
             out.println("All three results are as they should be.");
         } else {
             // A temporary file is readable by its owner alone, as psql demands.
             Path passwords = Files.writeString(
                     Files.createTempFile(folder, "pgpass", ""), "*:*:*:*:" + postgres.password() + "\n");
+            out.println("Explore the history in a browser, or one key's here:\n");
+            out.println("    " + http.url(http.port()) + "/");
+            out.println("    annals show customers 1 -c " + folder.resolve("annals.yml") + "\n");
             out.println("Change the shop yourself and watch history.customers follow:\n");
             out.println("    PGPASSFILE=" + passwords + " psql -h " + postgres.host() + " -p " + postgres.port()
                     + " -U " + LocalPostgres.USER + " " + DATABASE);
-            out.println("\nIts config is " + folder.resolve("annals.yml")
-                    + ". Ctrl-C stops the demo and removes its data.");
+            out.println("\nCtrl-C stops the demo and removes its data.");
         }
         out.flush();
     }

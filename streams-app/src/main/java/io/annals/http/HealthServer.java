@@ -3,6 +3,7 @@ package io.annals.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
 import io.annals.config.Config;
 import io.annals.report.Problem;
@@ -24,16 +25,19 @@ public final class HealthServer implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Supplier<Map<String, String>> histories;
 
-    /** The supplier gives each history's state. */
-    public HealthServer(Config.Http settings, Supplier<Map<String, String>> histories) {
+    /** The supplier gives each history's state. The handler gets every path that is not a probe's. */
+    public HealthServer(Config.Http settings, Supplier<Map<String, String>> histories, HttpHandler others) {
         this.histories = histories;
+        // Headers and body are written apart, and Nagle's algorithm would hold the body back for 40 ms.
+        System.setProperty("sun.net.httpserver.nodelay", "true");
         try {
             server = HttpServer.create(new InetSocketAddress(settings.host(), settings.port()), 0);
         } catch (IOException taken) {
             throw Problem.stop("cannot listen on " + settings.host() + ":" + settings.port() + ": "
                     + Problem.describe(taken) + ". Choose another host or port under http");
         }
-        server.createContext("/", this::answer);
+        server.createContext("/health/", this::answer);
+        server.createContext("/", others);
         server.setExecutor(threads);
         server.start();
     }

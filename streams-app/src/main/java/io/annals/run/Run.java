@@ -8,6 +8,7 @@ import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
 import io.annals.control.Control;
 import io.annals.embedded.EmbeddedBroker;
+import io.annals.explorer.Explorer;
 import io.annals.http.HealthServer;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Refusals;
@@ -54,7 +55,10 @@ public final class Run {
         Registry registry = Clusters.registry(config);
 
         try (DataDir dataDir = DataDir.open(config.dataDir());
-                HealthServer health = config.http() == null ? null : new HealthServer(config.http(), this::states);
+                Explorer explorer = config.http() == null ? null : new Explorer(config, selected, this::states);
+                HealthServer health = explorer == null
+                        ? null
+                        : new HealthServer(requireNonNull(config.http()), this::states, explorer);
                 EmbeddedBroker broker =
                         config.kafka() == null ? EmbeddedBroker.start(DataDir.broker(config.dataDir())) : null;
                 Cluster cluster = Clusters.connect(config, broker == null ? null : broker.address());
@@ -65,8 +69,9 @@ public final class Run {
                         + DataDir.broker(config.dataDir()));
             }
             if (health != null) {
-                messages.say("health checks are at http://"
-                        + requireNonNull(config.http()).host() + ":" + health.port() + "/health/ready");
+                messages.say(
+                        "health checks are at " + requireNonNull(config.http()).url(health.port()) + "/health/ready");
+                messages.say(requireNonNull(explorer).describe(health.port()));
             }
             Clusters.await(cluster, messages, shutdown);
             int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / selected.size());

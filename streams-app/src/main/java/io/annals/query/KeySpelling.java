@@ -1,9 +1,13 @@
-package io.annals.amend;
+package io.annals.query;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import io.annals.report.Problem;
 import io.annals.schema.BadRecord;
 import io.annals.schema.Column;
 import io.annals.schema.Layout;
+import io.annals.schema.PgText;
 import io.annals.schema.Row;
 import io.annals.schema.TextValues;
 import java.time.ZoneOffset;
@@ -12,14 +16,14 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Reads a key as a person gives it: its value, or the values of its columns with | between them. */
-final class KeySpelling {
+public final class KeySpelling {
     private static final Pattern PART =
-            Pattern.compile("(?:^|(?<=\\|))((?:[^|\\\\]|\\\\.)*+)(?:\\||$)", Pattern.DOTALL);
+            Pattern.compile("(?:^|(?<=\\|))((?:[^|\\\\]++|\\\\.)*+)(?:\\||$)", Pattern.DOTALL);
 
     private KeySpelling() {}
 
     /** A row of only the layout's key columns, so that 007 finds the key 7. */
-    static Row read(String text, Layout layout, String history) {
+    public static Row read(String text, Layout layout, String history) {
         List<Column> columns = layout.key().stream()
                 .map(name -> layout.columns().get(layout.indexOf(name)))
                 .toList();
@@ -27,7 +31,7 @@ final class KeySpelling {
                 ? List.of(text)
                 : PART.matcher(text)
                         .results()
-                        .map(part -> part.group(1).replaceAll("(?s)\\\\(.)", "$1"))
+                        .map(part -> unescape(part.group(1)))
                         .toList();
         String problem =
                 history + " is keyed by " + String.join("|", layout.key()) + ", and \"" + text + "\" is no such key";
@@ -43,5 +47,24 @@ final class KeySpelling {
         } catch (BadRecord unfit) {
             throw Problem.usage(problem + ": " + unfit.reason());
         }
+    }
+
+    static String unescape(String part) {
+        return part.replaceAll("(?s)\\\\(.)", "$1");
+    }
+
+    static String spell(Row key) {
+        return spell(key.layout().key().stream()
+                .map(name -> PgText.of(requireNonNull(key.value(name))))
+                .toList());
+    }
+
+    /** What {@link #read} takes for these values. */
+    static String spell(List<String> parts) {
+        return parts.size() == 1
+                ? parts.get(0)
+                : parts.stream()
+                        .map(part -> part.replace("\\", "\\\\").replace("|", "\\|"))
+                        .collect(joining("|"));
     }
 }
