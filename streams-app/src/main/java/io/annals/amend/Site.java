@@ -1,6 +1,7 @@
 package io.annals.amend;
 
 import io.annals.config.Config;
+import io.annals.config.HistoryConfig;
 import io.annals.control.Control;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
@@ -28,6 +29,11 @@ public record Site(
         @Nullable DataSource database,
         Messages messages,
         Shutdown shutdown) {
+    /** With messages that name the history. */
+    public Site about(HistoryConfig history) {
+        return new Site(config, cluster, control, registry, database, messages.about(history.name()), shutdown);
+    }
+
     public Meter meter(String work, long total) {
         return new Meter(work, total, messages, shutdown);
     }

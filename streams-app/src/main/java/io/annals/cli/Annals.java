@@ -26,6 +26,7 @@ import picocli.CommandLine.ScopeType;
             InitCommand.class,
             DebugCommand.class,
             RunCommand.class,
+            StatusCommand.class,
             BuildCommand.class,
             ReplayCommand.class,
             BackfillCommand.class,

@@ -7,6 +7,7 @@ import io.annals.report.Checks;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -38,7 +39,7 @@ final class DebugCommand implements Callable<Integer> {
         Checks checks = new Checks();
         Config config = configFile.read(ConfigFile.Use.WITH_SERVERS, checks.warnings("config"));
         new Debug(config, select.of(config), checks).run();
-        checks.print(format, spec.commandLine().getOut(), false);
+        checks.print(format, spec.commandLine().getOut(), Ansi.AUTO.enabled());
         return checks.havePassed() ? 0 : 1;
     }
 }

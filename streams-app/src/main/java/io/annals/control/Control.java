@@ -42,6 +42,10 @@ public final class Control {
     private static final String AMENDMENT = "/amendment/";
     private static final String INCIDENT = "/incident/";
     private static final String ERASED = "/erased/";
+    private static final String RESTORE = "/restore/";
+
+    /** How long a copy's word on its restore holds. It may have been killed since. */
+    private static final Duration RESTORE_HOLDS = Duration.ofSeconds(15);
 
     /** A request that no copy runs the history. It lapses unless its holder renews it. */
     public record Lease(String holder, String command, Instant until) {}
@@ -57,6 +61,9 @@ public final class Control {
             return leases.stream().filter(lease -> lease.until.isAfter(now)).findAny();
         }
     }
+
+    /** How many of a changelog's records a copy has to read, and how many of those are left. */
+    public record Restore(long left, long total) {}
 
     private final Cluster cluster;
     private final String name;
@@ -208,6 +215,39 @@ public final class Control {
         return record(
                 history.id() + AMENDMENT + output.id() + "/" + number,
                 Map.of("at", Instant.now().toString(), "report", report));
+    }
+
+    /** Those that are under way, summed up. */
+    public synchronized Restore restore(HistoryConfig history) {
+        catchUp();
+        return under(
+                        history.id() + RESTORE,
+                        (instance, restore) -> instant(restore, "at")
+                                        .plus(RESTORE_HOLDS)
+                                        .isAfter(Instant.now())
+                                ? new Restore(
+                                        RawJson.whole(restore.get("left")).orElse(0),
+                                        RawJson.whole(restore.get("total")).orElse(0))
+                                : new Restore(0, 0))
+                .values()
+                .stream()
+                .reduce(new Restore(0, 0), (one, other) -> new Restore(one.left + other.left, one.total + other.total));
+    }
+
+    public void tell(HistoryConfig history, String instance, Restore restore) {
+        String key = history.id() + RESTORE + instance;
+        send(
+                restore.left == 0
+                        ? new ProducerRecord<>(name, 0, key.getBytes(UTF_8), null)
+                        : record(
+                                key,
+                                Map.of(
+                                        "left",
+                                        restore.left,
+                                        "total",
+                                        restore.total,
+                                        "at",
+                                        Instant.now().toString())));
     }
 
     public void hold(HistoryConfig history, Lease lease) {

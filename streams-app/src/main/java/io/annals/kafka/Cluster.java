@@ -17,6 +17,7 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.clients.admin.Admin;
@@ -296,6 +297,30 @@ public final class Cluster implements AutoCloseable {
             Map<Integer, Long> from,
             Map<Integer, Long> until,
             Predicate<ConsumerRecord<byte[], byte[]>> goOn) {
+        return read(topic, from, until, goOn, partition -> false);
+    }
+
+    /** The timestamp of each partition's first committed record in its range, where it has one. */
+    public Map<Integer, Instant> firstTimestamps(Topic topic, Map<Integer, Long> from, Map<Integer, Long> until) {
+        Map<Integer, Instant> first = new HashMap<>();
+        read(
+                topic,
+                from,
+                until,
+                record -> {
+                    first.putIfAbsent(record.partition(), Instant.ofEpochMilli(record.timestamp()));
+                    return true;
+                },
+                first::containsKey);
+        return first;
+    }
+
+    private boolean read(
+            Topic topic,
+            Map<Integer, Long> from,
+            Map<Integer, Long> until,
+            Predicate<ConsumerRecord<byte[], byte[]>> goOn,
+            IntPredicate hasEnough) {
         Map<TopicPartition, Long> left = new HashMap<>();
         until.forEach((partition, end) -> {
             if (from.getOrDefault(partition, 0L) < end) {
@@ -317,7 +342,12 @@ public final class Cluster implements AutoCloseable {
                     }
                     heard = Instant.now();
                 }
-                left.entrySet().removeIf(end -> consumer.position(end.getKey()) >= end.getValue());
+                List<TopicPartition> done = left.keySet().stream()
+                        .filter(partition -> hasEnough.test(partition.partition())
+                                || consumer.position(partition) >= left.getOrDefault(partition, 0L))
+                        .toList();
+                consumer.pause(done);
+                done.forEach(left::remove);
                 if (Instant.now().isAfter(heard.plus(PATIENCE))) {
                     throw new TimeoutException("no answer while reading " + topic.name());
                 }

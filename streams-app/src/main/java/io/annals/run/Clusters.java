@@ -3,7 +3,9 @@ package io.annals.run;
 import static java.util.Objects.requireNonNull;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.annals.amend.Site;
 import io.annals.config.Config;
+import io.annals.control.Control;
 import io.annals.embedded.EmbeddedBroker;
 import io.annals.kafka.Clients;
 import io.annals.kafka.Cluster;
@@ -33,6 +35,24 @@ public final class Clusters {
             throw Problem.stop("annals run has not run yet with the data_dir " + config.dataDir());
         }
         return visitAnew(config, look);
+    }
+
+    /** The same, with the other servers at hand. */
+    public static <T> T visitSite(Config config, Messages messages, Shutdown shutdown, Function<Site, T> look)
+            throws IOException {
+        Registry registry = registry(config);
+        try (HikariDataSource database = database(config, 1)) {
+            return visit(
+                    config,
+                    cluster -> look.apply(new Site(
+                            config,
+                            cluster,
+                            new Control(cluster, config.name()),
+                            registry,
+                            database,
+                            messages,
+                            shutdown)));
+        }
     }
 
     /** Whether a visit would find Kafka without starting the embedded broker, which writes to its log. */

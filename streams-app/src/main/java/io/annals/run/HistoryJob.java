@@ -9,7 +9,6 @@ import io.annals.config.HistoryConfig;
 import io.annals.control.Control;
 import io.annals.history.Counts;
 import io.annals.history.Outcome;
-import io.annals.http.HealthServer;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Refusals;
 import io.annals.kafka.Topic;
@@ -21,6 +20,7 @@ import io.annals.report.Problem;
 import io.annals.report.Shutdown;
 import io.annals.schema.registry.RegistryFailure;
 import io.annals.status.StatusKeeper;
+import io.annals.status.Vitals;
 import io.annals.topology.HistoryNames;
 import io.annals.topology.HistoryStreams;
 import io.annals.topology.OutputGuard;
@@ -52,6 +52,7 @@ final class HistoryJob {
     private final HistoryStreams.Host host;
     private final Cluster cluster;
     private final HistoryNames names;
+    private final Vitals vitals;
     private final Site site;
     private final RunningSettings settings;
     private final HistoryConfig history;
@@ -69,18 +70,19 @@ final class HistoryJob {
     private @Nullable Map<Integer, Long> target;
     private Map<Integer, Long> reached = Map.of();
     private long revision;
-    private volatile String state = "waiting";
 
     /** @param inputComplete null to run on; else the job ends when it has all that the topic held once this was true */
     HistoryJob(
             HistoryStreams.Host host,
             Control control,
             HistoryConfig history,
+            Vitals vitals,
             @Nullable DataSource database,
             @Nullable BooleanSupplier inputComplete,
             Messages messages,
             Shutdown shutdown) {
         this.host = host;
+        this.vitals = vitals;
         this.cluster = host.cluster();
         this.names = new HistoryNames(host.config().name(), history);
         this.history = history;
@@ -103,7 +105,7 @@ final class HistoryJob {
             return true;
         });
         int status = reported(() -> patiently(this::stream));
-        state = "stopped";
+        vitals.enter(Vitals.State.STOPPED);
         // Also after a stop, the table gets all that the topic has.
         status = Math.max(status, reported(() -> patiently(this::drain)));
         ended.request();
@@ -115,10 +117,6 @@ final class HistoryJob {
             return reported(() -> patiently(this::summarize));
         }
         return status;
-    }
-
-    String state() {
-        return state;
     }
 
     private int reported(Runnable work) {
@@ -191,6 +189,7 @@ final class HistoryJob {
         long startedAt = revision;
         try (HistoryStreams streams = new HistoryStreams(
                 host, running, start, () -> site.control().current(history).isUntouchedSince(startedAt), messages)) {
+            vitals.watch(streams);
             try {
                 return watch(streams, start);
             } catch (CompletionException failure) {
@@ -200,6 +199,8 @@ final class HistoryJob {
                 }
                 streams.leaveGroupOnClose();
                 return restart.why();
+            } finally {
+                vitals.watch(null);
             }
         } catch (CompletionException failure) {
             // Streams' own word for lost or moved input names no cause. The check before a start does.
@@ -215,7 +216,7 @@ final class HistoryJob {
         if (!site.control().current(history).isUntouchedSince(revision)) {
             return;
         }
-        state = "amending";
+        vitals.enter(Vitals.State.AMENDING);
         messages.say((cause == Restart.Cause.TRUNCATE
                         ? "a truncate concerns all partitions"
                         : "a key has come to another partition than its state is in")
@@ -246,7 +247,7 @@ final class HistoryJob {
     private Optional<Start> awaitStart() {
         Outage noTopic = new Outage("the topic " + history.topic(), messages);
         Outage busyGroup = new Outage("the group " + names.applicationId(), messages);
-        state = "waiting";
+        vitals.enter(Vitals.State.WAITING);
         while (!shutdown.isRequested()) {
             revision = Pause.awaitNone(site, names);
             if (shutdown.isRequested()) {
@@ -272,16 +273,18 @@ final class HistoryJob {
 
     private Restart.@Nullable Cause watch(HistoryStreams streams, Start start) {
         OutputGuard output = new OutputGuard(cluster, history, start.output(), messages);
+        RestoreNews restore = new RestoreNews(site, history, host.instance(), streams.restoration());
         Instant guarded = Instant.now();
         while (!shutdown.await(TICK)) {
             streams.throwIfFailed();
             loading.getNow(false);
-            state = streams.isRunning() ? HealthServer.RUNNING : "starting";
+            vitals.enter(streams.isRunning() ? Vitals.State.RUNNING : Vitals.State.STARTING);
             try {
                 if (!site.control().recent(history).isUntouchedSince(revision)) {
                     streams.leaveGroupOnClose();
                     return Restart.Cause.AMENDED;
                 }
+                restore.tick();
                 if (isCaughtUp(start.input())) {
                     break;
                 }
@@ -330,7 +333,8 @@ final class HistoryJob {
             loader = null;
         }
         if (database != null && loader == null) {
-            TableLoader started = new TableLoader(site, history, host.instance(), output, database);
+            TableLoader started =
+                    new TableLoader(site, history, host.instance(), output, database, vitals::tableCommitted);
             loader = started;
             loading = Background.start("loader-" + history.id(), () -> {
                 try {

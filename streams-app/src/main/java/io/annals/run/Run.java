@@ -3,6 +3,7 @@ package io.annals.run;
 import static java.util.Objects.requireNonNull;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.annals.amend.Site;
 import io.annals.capture.Capture;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
@@ -12,11 +13,13 @@ import io.annals.explorer.Explorer;
 import io.annals.http.HealthServer;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Refusals;
+import io.annals.metrics.Metrics;
 import io.annals.report.Background;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
 import io.annals.schema.registry.Registry;
+import io.annals.status.Vitals;
 import io.annals.topology.HistoryStreams;
 import io.annals.topology.StateMemory;
 import java.io.IOException;
@@ -25,9 +28,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +40,7 @@ public final class Run {
     private final boolean untilCaughtUp;
     private final Messages messages;
     private final Shutdown shutdown;
-    private final Map<String, HistoryJob> started = new ConcurrentHashMap<>();
+    private final Map<HistoryConfig, Vitals> vitals = new LinkedHashMap<>();
 
     public Run(
             Config config, List<HistoryConfig> selected, boolean untilCaughtUp, Messages messages, Shutdown shutdown) {
@@ -48,6 +49,7 @@ public final class Run {
         this.untilCaughtUp = untilCaughtUp;
         this.messages = messages;
         this.shutdown = shutdown.child();
+        selected.forEach(history -> vitals.put(history, new Vitals()));
     }
 
     /** Returns the exit status. */
@@ -63,12 +65,26 @@ public final class Run {
                         config.kafka() == null ? EmbeddedBroker.start(DataDir.broker(config.dataDir())) : null;
                 Cluster cluster = Clusters.connect(config, broker == null ? null : broker.address());
                 HikariDataSource database = Clusters.database(config, selected.size());
-                StateMemory memory = new StateMemory(config.stateMemory())) {
+                StateMemory memory = new StateMemory(config.stateMemory());
+                Metrics metrics = health == null
+                        ? null
+                        : new Metrics(
+                                new Site(
+                                        config,
+                                        cluster,
+                                        new Control(cluster, config.name()),
+                                        registry,
+                                        database,
+                                        Messages.none(),
+                                        shutdown),
+                                vitals,
+                                memory)) {
             if (broker != null) {
                 messages.say("embedded Kafka is at " + broker.address() + ", with its log in "
                         + DataDir.broker(config.dataDir()));
             }
             if (health != null) {
+                health.serveMetrics(requireNonNull(metrics)::scrape);
                 messages.say(
                         "health checks are at " + requireNonNull(config.http()).url(health.port()) + "/health/ready");
                 messages.say(requireNonNull(explorer).describe(health.port()));
@@ -84,11 +100,7 @@ public final class Run {
 
     private Map<String, String> states() {
         Map<String, String> states = new LinkedHashMap<>();
-        selected.forEach(history -> states.put(
-                history.name(),
-                Optional.ofNullable(started.get(history.name()))
-                        .map(HistoryJob::state)
-                        .orElse("waiting")));
+        vitals.forEach((history, own) -> states.put(history.name(), own.state().label()));
         return states;
     }
 
@@ -110,10 +122,16 @@ public final class Run {
                             && !shutdown.await(Duration.ofMillis(50))) {
                         // Capture makes this topic in a moment, so waiting for it needs no word.
                     }
-                    HistoryJob job =
-                            new HistoryJob(host, control, history, database, inputComplete, messages, shutdown);
-                    started.put(history.name(), job);
-                    return job.run();
+                    return new HistoryJob(
+                                    host,
+                                    control,
+                                    history,
+                                    requireNonNull(vitals.get(history)),
+                                    database,
+                                    inputComplete,
+                                    messages,
+                                    shutdown)
+                            .run();
                 }))
                 .toList();
         try {

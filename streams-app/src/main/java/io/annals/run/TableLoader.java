@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -59,6 +60,7 @@ final class TableLoader {
     private final TableName table;
     private final Map<String, Object> group;
     private final HistoryWriter writer;
+    private final Consumer<Duration> committed;
     private final Outage databaseOutage;
     private final Outage kafkaOutage;
     private final Outage registryOutage;
@@ -72,7 +74,14 @@ final class TableLoader {
     private Instant checked = Instant.MIN;
 
     /** @param instance null to read all partitions outside the group: a brief member that fails to leave would stall it */
-    TableLoader(Site site, HistoryConfig history, @Nullable String instance, Topic topic, DataSource database) {
+    TableLoader(
+            Site site,
+            HistoryConfig history,
+            @Nullable String instance,
+            Topic topic,
+            DataSource database,
+            Consumer<Duration> committed) {
+        this.committed = committed;
         HistoryNames names = new HistoryNames(site.config().name(), history);
         messages = site.messages();
         this.cluster = site.cluster();
@@ -177,7 +186,9 @@ final class TableLoader {
             return whenIdle(consumer, gathered);
         }
         registryOutage.over();
+        long began = System.nanoTime();
         if (writer.write(gathered)) {
+            committed.accept(Duration.ofNanos(System.nanoTime() - began));
             databaseOutage.over();
             showLag(consumer, gathered);
             showProgress(gathered);

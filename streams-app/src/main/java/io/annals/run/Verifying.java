@@ -1,15 +1,11 @@
 package io.annals.run;
 
-import com.zaxxer.hikari.HikariDataSource;
-import io.annals.amend.Site;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
-import io.annals.control.Control;
 import io.annals.kafka.Refusals;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
-import io.annals.schema.registry.Registry;
 import io.annals.verify.Against;
 import io.annals.verify.Findings;
 import io.annals.verify.Verification;
@@ -34,33 +30,22 @@ public final class Verifying {
             Messages messages,
             Shutdown shutdown)
             throws IOException {
-        Registry registry = Clusters.registry(config);
-        try (HikariDataSource database = Clusters.database(config, 1)) {
-            return Clusters.visit(config, cluster -> {
-                int status = 0;
-                for (HistoryConfig history : histories) {
-                    try {
-                        Site site = new Site(
-                                config,
-                                cluster,
-                                new Control(cluster, config.name()),
-                                registry,
-                                database,
-                                messages.about(history.name()),
-                                shutdown);
-                        Findings findings = new Verification(site, history, limit).run(against);
-                        each.accept(findings);
-                        status = Math.max(status, findings.isSound() ? 0 : 1);
-                    } catch (CancellationException stopped) {
-                        throw Problem.stop(history.name() + ": interrupted");
-                    } catch (IOException | SQLException | RuntimeException failure) {
-                        Problem problem = Refusals.explain(history.name() + " could not be verified", failure);
-                        messages.report(problem);
-                        status = Math.max(status, problem.exitCode());
-                    }
+        return Clusters.visitSite(config, messages, shutdown, site -> {
+            int status = 0;
+            for (HistoryConfig history : histories) {
+                try {
+                    Findings findings = new Verification(site.about(history), history, limit).run(against);
+                    each.accept(findings);
+                    status = Math.max(status, findings.isSound() ? 0 : 1);
+                } catch (CancellationException stopped) {
+                    throw Problem.stop(history.name() + ": interrupted");
+                } catch (IOException | SQLException | RuntimeException failure) {
+                    Problem problem = Refusals.explain(history.name() + " could not be verified", failure);
+                    messages.report(problem);
+                    status = Math.max(status, problem.exitCode());
                 }
-                return status;
-            });
-        }
+            }
+            return status;
+        });
     }
 }

@@ -1,17 +1,23 @@
 package io.annals.status;
 
-import static java.util.stream.Collectors.toSet;
-
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Says whether committed records lie between offsets. An idle history asks the same again and again, so it remembers. */
+/** Finds the committed records that wait between offsets. An idle history asks the same again and again, so it remembers. */
 final class Backlog {
-    private record Span(long from, long until) {}
+    /**
+     * One partition's.
+     *
+     * @param records with any transaction markers among them
+     * @param since the first one's timestamp; null if it is lost, or behind an open transaction
+     */
+    record Waiting(long records, @Nullable Instant since) {}
+
+    private record Span(String topicId, long from, long until) {}
 
     private final Cluster cluster;
     private final Map<Integer, Span> empty = new HashMap<>();
@@ -20,26 +26,36 @@ final class Backlog {
         this.cluster = cluster;
     }
 
-    /** The partitions that have some, or have lost them, or have a transaction there that is still open. */
-    Set<Integer> partitions(Topic topic, Map<Integer, Long> from, Map<Integer, Long> until) {
+    /** Leaves out the partitions that are sure to have none. */
+    Map<Integer, Waiting> of(Topic topic, Map<Integer, Long> from, Map<Integer, Long> until) {
         Map<Integer, Span> spans = new HashMap<>();
-        until.forEach((partition, end) -> spans.put(partition, new Span(from.getOrDefault(partition, 0L), end)));
+        until.forEach(
+                (partition, end) -> spans.put(partition, new Span(topic.id(), from.getOrDefault(partition, 0L), end)));
         spans.entrySet()
                 .removeIf(span -> span.getValue().from == span.getValue().until
                         || span.getValue().equals(empty.get(span.getKey())));
-        if (!spans.isEmpty()) {
-            Map<Integer, Long> starts = cluster.starts(topic);
-            Map<Integer, Long> stable = cluster.stableEnds(topic);
-            spans.forEach((partition, span) -> {
-                if (span.from >= starts.getOrDefault(partition, 0L)
-                        && Math.max(span.from, span.until) <= stable.getOrDefault(partition, 0L)
-                        && !cluster.hasRecords(topic, Map.of(partition, span.from), Map.of(partition, span.until))) {
-                    empty.put(partition, span);
-                }
-            });
+        if (spans.isEmpty()) {
+            return Map.of();
         }
-        return spans.keySet().stream()
-                .filter(partition -> !Objects.equals(spans.get(partition), empty.get(partition)))
-                .collect(toSet());
+        Map<Integer, Long> starts = cluster.starts(topic);
+        Map<Integer, Long> stable = cluster.stableEnds(topic);
+        Map<Integer, Long> readFrom = new HashMap<>();
+        Map<Integer, Long> readUntil = new HashMap<>();
+        spans.forEach((partition, span) -> {
+            readFrom.put(partition, Math.max(span.from, starts.getOrDefault(partition, 0L)));
+            readUntil.put(partition, Math.min(span.until, stable.getOrDefault(partition, 0L)));
+        });
+        Map<Integer, Instant> first = cluster.firstTimestamps(topic, readFrom, readUntil);
+        Map<Integer, Waiting> waiting = new HashMap<>();
+        spans.forEach((partition, span) -> {
+            if (first.containsKey(partition)
+                    || span.from < starts.getOrDefault(partition, 0L)
+                    || Math.max(span.from, span.until) > stable.getOrDefault(partition, 0L)) {
+                waiting.put(partition, new Waiting(Math.max(0, span.until - span.from), first.get(partition)));
+            } else {
+                empty.put(partition, span);
+            }
+        });
+        return waiting;
     }
 }

@@ -1,22 +1,18 @@
 package io.annals.status;
 
-import static java.util.stream.Collectors.toMap;
-
 import io.annals.amend.Site;
+import io.annals.config.HistoryConfig;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.state.Sweep;
-import io.annals.topology.HistoryNames;
 import io.annals.topology.StoredProgress;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a history's progress, and says how far its topic is complete. For one thread. */
@@ -28,18 +24,18 @@ final class Completeness {
      */
     record Sample(@Nullable Instant through, boolean caughtUp, Map<Integer, Long> outputEnds) {}
 
-    private final Site site;
     private final Cluster cluster;
-    private final HistoryNames names;
+    private final HistoryConfig history;
+    private final FollowedProgress followed;
     private final Backlog unread;
-    private final StoredProgress stored = StoredProgress.empty();
-    private final Map<Integer, Long> next = new HashMap<>();
+    private final StoredProgress stored;
     private Map<Integer, Long> earlierEnds = Map.of();
     private @Nullable Instant earlierTime;
 
-    Completeness(Site site, HistoryNames names) {
-        this.site = site;
-        this.names = names;
+    Completeness(Site site, HistoryConfig history) {
+        this.history = history;
+        followed = new FollowedProgress(site, history);
+        stored = followed.stored();
         cluster = site.cluster();
         unread = new Backlog(cluster);
     }
@@ -49,25 +45,13 @@ final class Completeness {
     }
 
     Sample sample(Topic output) {
-        Topic input = cluster.find(names.history().topic()).orElse(null);
+        Topic input = cluster.find(history.topic()).orElse(null);
         Map<Integer, Long> ends = input == null ? Map.of() : cluster.ends(input);
-        // Before the progress, which says whether a task has halted and let them run on.
-        Map<Integer, OffsetAndMetadata> committed =
-                input == null ? Map.of() : cluster.committed(names.applicationId(), input);
-        site.follow(names.progressChangelog(), next, stored::take);
-        if (input == null
-                || stored.progress().size() != input.partitions()
-                || stored.bindings().values().stream()
-                        .anyMatch(binding -> !binding.inputTopicId().equals(input.id()))) {
+        Map<Integer, Long> next = followed.catchUp(input);
+        if (input == null || next.size() != input.partitions()) {
             return new Sample(null, false, Map.of());
         }
-        Set<Integer> behind = unread.partitions(
-                input,
-                stored.progress().keySet().stream()
-                        .collect(toMap(
-                                partition -> partition,
-                                partition -> stored.nextOffset(partition, committed.get(partition)))),
-                ends);
+        Set<Integer> behind = unread.of(input, next, ends).keySet();
         boolean swept = stored.sweeps().values().stream().allMatch(Sweep::isDone);
         Instant through = !swept
                 ? null

@@ -20,7 +20,6 @@ import io.annals.report.Problem;
 import io.annals.report.Shutdown;
 import io.annals.schema.registry.RegistryFailure;
 import io.annals.topology.DeadLetter;
-import io.annals.topology.HistoryNames;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -54,7 +53,7 @@ public final class StatusKeeper {
         this.database = database;
         cluster = site.cluster();
         table = new TableName(history.schema(), history.name());
-        completeness = new Completeness(site, new HistoryNames(site.config().name(), history));
+        completeness = new Completeness(site, history);
         unloaded = new Backlog(cluster);
     }
 
@@ -103,12 +102,11 @@ public final class StatusKeeper {
             // The loader says why.
             return;
         }
-        boolean hasFresh =
-                unloaded.partitions(output, loaded, fresh.outputEnds()).isEmpty();
+        boolean hasFresh = unloaded.of(output, loaded, fresh.outputEnds()).isEmpty();
         Completeness.Sample reached = hasFresh
                 ? fresh
                 : awaited != null
-                                && unloaded.partitions(output, loaded, awaited.outputEnds())
+                                && unloaded.of(output, loaded, awaited.outputEnds())
                                         .isEmpty()
                         ? awaited
                         : null;

@@ -37,6 +37,7 @@ public final class HistoryStreams implements AutoCloseable {
 
     private final HistoryTopology topology;
     private final KafkaStreams streams;
+    private final Restoration restoration = new Restoration();
     private final Shutdown closing = new Shutdown();
     private CloseOptions.GroupMembershipOperation membership;
 
@@ -55,6 +56,7 @@ public final class HistoryStreams implements AutoCloseable {
             topology.fail(failure);
             return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
         });
+        streams.setGlobalStateRestoreListener(restoration);
         streams.start();
     }
 
@@ -99,6 +101,21 @@ public final class HistoryStreams implements AutoCloseable {
     /** False while it joins its group or restores its state. */
     public boolean isRunning() {
         return streams.state() == KafkaStreams.State.RUNNING;
+    }
+
+    public Restoration restoration() {
+        return restoration;
+    }
+
+    /** The mean of its threads' recent commits; NaN if there were none. */
+    public double commitSeconds() {
+        return streams.metrics().values().stream()
+                .filter(metric -> metric.metricName().name().equals("commit-latency-avg")
+                        && metric.metricName().group().equals("stream-thread-metrics"))
+                .mapToDouble(metric -> ((Number) metric.metricValue()).doubleValue() / 1000)
+                .filter(Double::isFinite)
+                .average()
+                .orElse(Double.NaN);
     }
 
     /** Throws why the application has stopped, or must. */

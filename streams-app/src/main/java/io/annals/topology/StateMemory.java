@@ -26,6 +26,11 @@ public final class StateMemory implements AutoCloseable {
         writeBuffers = new WriteBufferManager(bytes / 2, cache);
     }
 
+    /** Write buffers are charged to the cache. Not after it is closed. */
+    public long usedBytes() {
+        return cache.getUsage();
+    }
+
     /** Only once every store is closed. */
     @Override
     public void close() {

@@ -2,6 +2,7 @@ package io.annals.topology;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import io.annals.config.HistoryConfig;
 import io.annals.history.Counts;
@@ -118,8 +119,13 @@ public record StoredProgress(
                 .max(Comparator.naturalOrder());
     }
 
+    public Map<Integer, Long> nextOffsets(Map<Integer, OffsetAndMetadata> committed) {
+        return progress.keySet().stream()
+                .collect(toMap(partition -> partition, partition -> nextOffset(partition, committed.get(partition))));
+    }
+
     /** The partition's next offset. Only Streams commits with metadata, and its offset is also past any markers. */
-    public long nextOffset(int partition, @Nullable OffsetAndMetadata group) {
+    long nextOffset(int partition, @Nullable OffsetAndMetadata group) {
         Progress own = requireNonNull(progress.get(partition));
         return own.halted() || group == null || group.metadata().isEmpty()
                 ? own.nextOffset()

@@ -1,7 +1,6 @@
 package io.annals.verify;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import io.annals.amend.Site;
 import io.annals.config.HistoryConfig;
@@ -27,7 +26,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for what the source had done by some time to reach a history's table. */
@@ -70,13 +68,7 @@ final class Settling {
         StoredProgress stored = StoredProgress.read(cluster, names);
         TableName table =
                 new TableName(names.history().schema(), names.history().name());
-        boolean loaded = awaitReader(input, () -> {
-                    Map<Integer, OffsetAndMetadata> committed = cluster.committed(names.applicationId(), input);
-                    return stored.progress().keySet().stream()
-                            .collect(toMap(
-                                    partition -> partition,
-                                    partition -> stored.nextOffset(partition, committed.get(partition))));
-                })
+        boolean loaded = awaitReader(input, () -> stored.nextOffsets(cluster.committed(names.applicationId(), input)))
                 && awaitReader(output, () -> {
                     try (Connection connection = requireNonNull(site.database()).getConnection()) {
                         return Loaded.read(connection, table, output.name(), output.id())

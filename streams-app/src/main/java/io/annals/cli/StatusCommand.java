@@ -1,0 +1,50 @@
+package io.annals.cli;
+
+import io.annals.config.Config;
+import io.annals.config.ConfigFile;
+import io.annals.config.HistoryConfig;
+import io.annals.report.Messages;
+import io.annals.report.Shutdown;
+import io.annals.run.Clusters;
+import io.annals.status.StatusReport;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "status",
+        description =
+                "Shows each history's state, lag, outcomes and dead letters, and the log that capture's slot holds. Exits with 1 if something needs a person.",
+        footer = "%nExample:%n  annals status -o json")
+final class StatusCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private final ConfigOptions configFile = new ConfigOptions();
+
+    @Mixin
+    private final SelectOption select = new SelectOption();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "table|json",
+            description = "The format (default: table).")
+    private StatusReport.Format format = StatusReport.Format.TABLE;
+
+    @Override
+    public Integer call() throws IOException {
+        Messages messages = Messages.to(spec.commandLine().getErr());
+        Config config = configFile.read(ConfigFile.Use.WITH_SERVERS, messages);
+        List<HistoryConfig> histories = select.of(config);
+        StatusReport report =
+                Clusters.visitSite(config, messages, new Shutdown(), site -> new StatusReport(site, histories));
+        report.print(format, spec.commandLine().getOut());
+        return report.isWell() ? 0 : 1;
+    }
+}

@@ -1,0 +1,49 @@
+package io.annals.run;
+
+import io.annals.amend.Site;
+import io.annals.config.HistoryConfig;
+import io.annals.control.Control;
+import io.annals.report.Outage;
+import io.annals.topology.Restoration;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Locale;
+
+/** Tells the log, and {@code annals status} on any machine, of a restore that takes long enough to matter. */
+final class RestoreNews {
+    private static final Duration INTERVAL = Duration.ofSeconds(3);
+
+    private final Site site;
+    private final HistoryConfig history;
+    private final String instance;
+    private final Restoration restoration;
+    private final Outage wait;
+    private Instant due = Instant.now().plus(INTERVAL);
+    private boolean told;
+
+    RestoreNews(Site site, HistoryConfig history, String instance, Restoration restoration) {
+        this.site = site;
+        this.history = history;
+        this.instance = instance;
+        this.restoration = restoration;
+        wait = new Outage("its state", site.messages());
+    }
+
+    /** To be called often. */
+    void tick() {
+        long left = restoration.left();
+        if (left > 0 ? due.isBefore(Instant.now()) : told) {
+            site.control().tell(history, instance, new Control.Restore(left, restoration.total()));
+            told = left > 0;
+            if (told) {
+                wait.tell(String.format(
+                        Locale.ROOT, "%,d of %,d records are yet to be restored", left, restoration.total()));
+            } else {
+                wait.over();
+            }
+        } else if (left > 0) {
+            return;
+        }
+        due = Instant.now().plus(INTERVAL);
+    }
+}
