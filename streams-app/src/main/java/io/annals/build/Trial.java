@@ -4,15 +4,19 @@ import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
 import io.annals.history.Counts;
+import io.annals.history.Key;
 import io.annals.report.Messages;
 import io.annals.schema.TableRow;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * What a history would make of some records.
@@ -32,11 +36,18 @@ public record Trial(List<TableRow> rows, Counts counts, Set<String> reasons) {
         return new Trial(rows, memory.counts(), reasons);
     }
 
-    /** The last rows, as a table. */
+    /** A table of the rows of the keys that have the most. */
     public String preview(int most) {
         StringWriter text = new StringWriter();
         Output grid = new GridOutput(new PrintWriter(text), false);
-        rows.subList(Math.max(0, rows.size() - most), rows.size()).forEach(row -> grid.add("", row));
+        rows.stream()
+                .collect(Collectors.groupingBy(row -> Key.of(row.row()), LinkedHashMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .sorted(Comparator.comparing(versions -> -versions.size()))
+                .flatMap(versions -> versions.stream().skip(Math.max(0, versions.size() - most / 2)))
+                .limit(most)
+                .forEach(row -> grid.add("", row));
         grid.finish();
         return text.toString();
     }

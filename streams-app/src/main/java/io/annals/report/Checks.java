@@ -106,7 +106,7 @@ public final class Checks {
                             .toList()))));
         } else {
             previews.forEach((history, preview) ->
-                    out.println(Terminal.plain(history) + ": the last versions that a sample makes, and their table\n\n"
+                    out.println(Terminal.plain(history) + ": some versions that a sample makes, and their table\n\n"
                             + preview.get("versions") + "\n" + preview.get("ddl") + "\n"));
             lines.forEach(line -> out.println(
                     (coloured ? "\u001b[" + line.grade.colour + "m" + line.grade.mark + "\u001b[0m" : line.grade.mark)

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -52,6 +53,10 @@ class MetricsIT {
                         line -> Double.valueOf(line.substring(line.lastIndexOf(' ') + 1))));
     }
 
+    private static String address(Deployment.Running job) {
+        return job.said().replaceFirst("(?s).*?(http://[^/]*)/health.*", "$1");
+    }
+
     private JsonNode status() {
         return Ran.parse(app.annals("status", "-o", "json").out());
     }
@@ -63,7 +68,7 @@ class MetricsIT {
         app.capture("", "[{name: t, topic: $.public.t}]\nhttp: {port: 0}");
         Deployment.Running job = app.start();
         job.until(() -> assertThat(app.query("TABLE history.t")).hasSize(2));
-        address = job.said().replaceFirst("(?s).*?(http://[^/]*)/health.*", "$1");
+        address = address(job);
         job.until(() -> assertThat(scrape())
                 .containsEntry("annals_records_total{history=t,outcome=new_version}", 2.0)
                 .containsEntry("annals_lag_seconds{history=t}", 0.0));
@@ -131,5 +136,30 @@ class MetricsIT {
         Ran stopped = app.annals("status");
         assertThat(stopped.out()).contains("stopped", "--accept-gap");
         assertThat(stopped.status()).isEqualTo(1);
+    }
+
+    @Test
+    @Tag("slow")
+    void aRestoreShowsItsProgressAndTheProcessIsLiveButNotReady() throws Exception {
+        app.createTopic("in", 1);
+        IntStream.range(0, 16).forEach(id -> app.send("{'id':" + id + "}", Events.insert(10, "{'id':" + id + "}")));
+        Path file = app.configure("histories: [{name: t, topic: $.in}]\nhttp: {port: 0}");
+        // One record for each fetch, and one fetch a second.
+        Ran.write(
+                file,
+                Files.readString(file)
+                        .replace(
+                                "kafka: {",
+                                "kafka: {producer.batch.size: 0, restore.consumer.max.partition.fetch.bytes: 1, restore.consumer.fetch.min.bytes: 1000000, restore.consumer.fetch.max.wait.ms: 1000, "));
+        app.caughtUp();
+
+        Deployment.Running job = app.start(false, "empty");
+        job.until(() -> assertThat(app.annals("status").out()).containsPattern("restoring \\d+%"));
+        address = address(job);
+
+        assertThat(scrape().get("annals_restore_records{history=t}")).isPositive();
+        assertThat(Http.send("GET", address + "/health/live", "").statusCode()).isEqualTo(200);
+        assertThat(Http.send("GET", address + "/health/ready", "").statusCode()).isEqualTo(503);
+        job.until(() -> assertThat(status().at("/histories/0/state").asText()).isEqualTo("running"));
     }
 }
