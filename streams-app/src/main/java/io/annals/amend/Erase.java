@@ -7,7 +7,6 @@ import io.annals.debezium.Formats;
 import io.annals.history.Amended;
 import io.annals.history.Erasure;
 import io.annals.history.Key;
-import io.annals.history.KeyState;
 import io.annals.postgres.SideTables;
 import io.annals.postgres.TableName;
 import io.annals.query.KeySpelling;
@@ -75,11 +74,7 @@ final class Erase implements Work {
         Folder folder = workspace.folders().get(key);
         Amended current = workspace.keys().current(folder, workspace.versions(folder));
         Optional<Instant> latest = Stream.of(
-                        current.versions().stream()
-                                .map(version -> version.origin().time()),
-                        current.held().values().stream()
-                                .map(held -> held.change().time()),
-                        Stream.ofNullable(current.state()).flatMap(KeyState::times),
+                        current.times(),
                         changes.latest(key).stream(),
                         deadLetters.latest(key).stream(),
                         workspace.erasures().of(key).map(Erasure::through).stream())
@@ -87,6 +82,7 @@ final class Erase implements Work {
                 .max(Comparator.naturalOrder());
         // A slip of the hand must not pass for an erasure.
         if (latest.isEmpty()
+                && current.versions().isEmpty()
                 && sideRows(List.of(requireNonNull(keys.get(key)))).values().stream()
                         .allMatch(rows -> rows == 0)) {
             throw Problem.stop(history.name() + " has nothing of the key " + key.text() + ". Nothing was changed");

@@ -19,11 +19,13 @@ import io.annals.state.Scratch;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Brings current rows into line with the source, where the changes that would have done so never came. */
@@ -113,7 +115,7 @@ final class Reconcile implements Work {
                     1);
             return before;
         }
-        Event.Change change = correction(folder, current, checked);
+        Event.Change change = correction(folder, before, current, checked);
         Amended amended = Corrections.apply(
                 rules, folder.key(), before, workspace.stored().truncates(), change);
         if (amended.versions().equals(before.versions())) {
@@ -130,9 +132,13 @@ final class Reconcile implements Work {
         return amended;
     }
 
-    private Event.Change correction(Folder folder, @Nullable Version current, Map<?, ?> checked) {
+    private Event.Change correction(Folder folder, Amended before, @Nullable Version current, Map<?, ?> checked) {
+        // A replay puts it among the key's changes by its time, and the source's clock may have been set back.
+        Instant at = before.times()
+                .map(time -> time.plus(1, ChronoUnit.MICROS))
+                .reduce(Instant.parse(String.valueOf(checked.get("at"))), ObjectUtils::max);
         Origin origin = Origin.correction(
-                Instant.parse(String.valueOf(checked.get("at"))),
+                at,
                 Publication.usualHome(
                         folder.key(), partition(folder), workspace.input().partitions()));
         if (folder.events().isEmpty()) {

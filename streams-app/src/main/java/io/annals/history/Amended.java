@@ -1,8 +1,11 @@
 package io.annals.history;
 
+import io.annals.schema.Origin;
 import io.annals.schema.Version;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,5 +16,16 @@ import org.jspecify.annotations.Nullable;
 public record Amended(List<Version> versions, @Nullable KeyState state, Map<Slot, Held> held) {
     Amended(List<Version> versions, @Nullable KeyState state) {
         this(versions, state, Map.of());
+    }
+
+    /** Those of the changes that it shows. An imported version has only its start, which may be in the future. */
+    public Stream<Instant> times() {
+        return Stream.concat(
+                Stream.concat(
+                                versions.stream().map(Version::origin),
+                                held.values().stream().map(each -> each.change().origin()))
+                        .filter(origin -> !origin.imported())
+                        .map(Origin::time),
+                Stream.ofNullable(state).flatMap(KeyState::times));
     }
 }

@@ -48,7 +48,7 @@ public record KeyState(
     }
 
     /** Those of the changes that it remembers. */
-    public Stream<Instant> times() {
+    Stream<Instant> times() {
         return Stream.concat(
                 marks.marks().stream().map(Marks.Mark::time),
                 Stream.ofNullable(lastRow).map(LastRow::time));

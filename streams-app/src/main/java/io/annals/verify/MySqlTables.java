@@ -6,6 +6,7 @@ import io.annals.postgres.Sql;
 import io.annals.postgres.TableName;
 import io.annals.schema.ColumnType;
 import io.annals.schema.Kind;
+import io.annals.verify.Source.SourceColumn;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -35,20 +36,20 @@ final class MySqlTables extends Source {
     List<SourceColumn> columns(TableName table) throws SQLException {
         return Sql.query(
                 connection,
-                row -> column(row.getString(1), row.getString(2).toLowerCase(Locale.ROOT)),
-                "SELECT column_name, data_type FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position",
+                row -> column(row.getString(1), row.getString(2).toLowerCase(Locale.ROOT), row.getInt(3)),
+                "SELECT column_name, data_type, numeric_precision FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position",
                 table.schema(),
                 table.name());
     }
 
     /** The server spells each value, since the drivers would round floats and shift times. */
-    private static SourceColumn column(String name, String type) {
+    private static SourceColumn column(String name, String type, int width) {
         String quoted = quoted(name);
         String text = "CAST(" + quoted + " AS CHAR)";
         return switch (type) {
             case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob" ->
                 new SourceColumn(name, Kind.BYTEA, "CONCAT(CHAR(92 USING ascii), 'x', HEX(" + quoted + "))");
-            case "bit" -> new SourceColumn(name, null, "BIN(" + quoted + ")");
+            case "bit" -> new SourceColumn(name, null, "LPAD(BIN(" + quoted + "), " + width + ", '0')");
             case "float" -> new SourceColumn(name, Kind.REAL, "CAST(" + quoted + " + 0e0 AS CHAR)");
             case "time" ->
                 new SourceColumn(

@@ -92,6 +92,12 @@ class AdoptIT {
         assertThat(app.query(TYPES)).containsAll(types);
         assertThat(app.query("SELECT count(*) FROM history.t_dbt")).containsExactly("9");
         assertThat(app.amend("replay", "t", "--execute").get("keys").asInt()).isZero();
+
+        app.amend("erase", "t", "2", "--execute");
+        assertThat(app.query(
+                        "SELECT id FROM history.t WHERE id = 2 UNION ALL SELECT id FROM history.t_dbt WHERE id = 2"))
+                .isEmpty();
+        assertThat(app.query("SELECT count(*) FROM history.t_dbt")).containsExactly("6");
     }
 
     @Test

@@ -153,6 +153,20 @@ class ReconcileIT {
 
     @Test
     @Tag("slow")
+    void aKeyWhoseLastChangeIsAheadOfTheSourcesClockStaysClosedInAReplay() throws Exception {
+        fill("");
+        send(1, Instant.now().getEpochSecond() + 3600, "ahead");
+        app.caughtUp();
+        app.execute("DELETE FROM t WHERE id = 1");
+
+        withSource("reconcile", "t", "--execute");
+
+        assertThat(app.query(LAST)).containsExactly("1 ahead M");
+        assertThat(app.amend("replay", "t").get("keys").asInt()).isZero();
+    }
+
+    @Test
+    @Tag("slow")
     void afterALostSlotRowsOfEveryTypeAreAsDebeziumWouldHaveSentThem() throws Exception {
         String recorded = Files.readString(Cases.FOLDER.resolve("pg-types/source.sql"));
         app.execute(recorded.substring(0, recorded.indexOf("INSERT INTO samples VALUES (3,"))

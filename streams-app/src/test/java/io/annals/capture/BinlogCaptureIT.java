@@ -91,6 +91,19 @@ class BinlogCaptureIT {
                     "SET sql_log_bin = 0; DELETE FROM later WHERE id = 1; UPDATE samples SET c_time = '13:14:15.123457', c_float = 0.10000001, c_blob = 'x' WHERE id = 1");
             assertThat(app.annals("verify", "--source", server.url()).out())
                     .contains("later: 1 fault", "not in source", "samples: 1 fault", "c_time, c_float, c_blob");
+
+            Sql.execute(
+                    source,
+                    "CREATE TEMPORARY TABLE copied SELECT * FROM samples; UPDATE copied SET id = id + 100; INSERT INTO samples SELECT * FROM copied; SET sql_log_bin = 1");
+            app.amend("reconcile", "samples", "--source", server.url(), "--wait", "1", "--execute");
+            assertThat(app.annals("verify", "-s", "samples", "--source", server.url())
+                            .out())
+                    .contains("no faults");
+            // A zero date that may not be NULL is 1970 to Debezium, and NULL here.
+            assertThat(app.query("""
+    SELECT concat_ws(' ', sent.id, key, value, to_jsonb(copy) -> key)
+    FROM history.samples_current sent JOIN history.samples_current copy ON copy.id = sent.id + 100, jsonb_each(to_jsonb(sent))
+    WHERE key LIKE 'c\\_%' AND key NOT LIKE '%nn' AND value <> to_jsonb(copy) -> key""")).isEmpty();
         }
     }
 }
