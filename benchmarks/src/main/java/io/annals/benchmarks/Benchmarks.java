@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
         name = "benchmarks/run",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
-        subcommands = {LateChanges.class, Recovery.class, FaultRun.class})
+        subcommands = {LateChanges.class, Recovery.class, FaultRun.class, ExplorerPages.class})
 public final class Benchmarks {
     private Benchmarks() {}
 

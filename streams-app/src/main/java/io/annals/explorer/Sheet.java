@@ -13,6 +13,8 @@ import io.annals.query.Table;
 import io.annals.report.Csv;
 import io.annals.schema.MetaColumn;
 import io.annals.schema.PgText;
+import io.annals.schema.Times;
+import io.annals.schema.Values;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -92,7 +94,10 @@ record Sheet<T>(Listing<T> listing, List<String> header, Function<T, Stream<Stre
             List<Field> fields, Map<String, @Nullable String> values, @Nullable Object... more) {
         return Stream.concat(
                 fields.stream().map(field -> cell(field, values.get(field.name()))),
-                Arrays.stream(more).map(value -> value == null ? null : Csv.text(PgText.of(value))));
+                Arrays.stream(more)
+                        .map(value -> value == null
+                                ? null
+                                : Csv.text(Values.isMoment(value) ? Times.iso(value) : PgText.of(value))));
     }
 
     /** A negative number stays a number. */

@@ -27,32 +27,39 @@ public record Activity(long versions, double sampledPercent, String unit, List<B
     private record Extent(
             long versions,
             @Nullable Instant first,
-            @Nullable Instant last) {}
-
-    public static Activity of(Table table) throws SQLException {
-        return of(table, SAMPLE_BYTES);
+            @Nullable Instant last) {
+        /** The first snapshot's rows can be dated far back. They are left out if the changes would get under a tenth of the chart. */
+        static Extent of(
+                long versions, @Nullable Instant first, @Nullable Instant firstChange, @Nullable Instant last) {
+            boolean farBack = first != null
+                    && firstChange != null
+                    && last != null
+                    && Duration.between(firstChange, last).multipliedBy(10).compareTo(Duration.between(first, last))
+                            < 0;
+            return new Extent(versions, farBack ? firstChange : first, last);
+        }
     }
 
-    static Activity of(Table table, long sampleBytes) throws SQLException {
+    public static Activity of(Table table) throws SQLException {
         long bytes = new Select()
                 .add("SELECT pg_relation_size(?::regclass)", table.name().sql())
                 .list(table.connection(), Cells::number)
                 .get(0);
-        double percent = bytes <= sampleBytes ? 100 : 100.0 * sampleBytes / bytes;
+        double percent = bytes <= SAMPLE_BYTES ? 100 : 100.0 * SAMPLE_BYTES / bytes;
         String start = table.meta("t", MetaColumn.VALID_FROM) + "::timestamptz";
-        // The first snapshot's rows can be dated far back, and effective dates far ahead. Neither may flatten the rest.
+        // Effective dates can lie far ahead, and would flatten the rest.
         String past = "isfinite(" + start + ") AND " + start + " <= now()";
         Extent extent = fromSample(
                         new Select()
-                                .add("SELECT count(*), coalesce(min(" + start + ") FILTER (WHERE " + past + " AND "
-                                        + table.meta("t", MetaColumn.OPERATION) + " <> 'R'), min(" + start
-                                        + ") FILTER (WHERE " + past + ")), max("
-                                        + start + ") FILTER (WHERE " + past + ")"),
+                                .add("SELECT count(*), min(" + start + ") FILTER (WHERE " + past + "), min(" + start
+                                        + ") FILTER (WHERE " + past + " AND " + table.meta("t", MetaColumn.OPERATION)
+                                        + " <> 'R'), max(" + start + ") FILTER (WHERE " + past + ")"),
                         table,
                         percent)
                 .list(
                         table.connection(),
-                        cells -> new Extent(scaled(cells, percent), cells.timeOrNull(), cells.timeOrNull()))
+                        cells -> Extent.of(
+                                scaled(cells, percent), cells.timeOrNull(), cells.timeOrNull(), cells.timeOrNull()))
                 .get(0);
         if (extent.first == null || extent.last == null) {
             return new Activity(extent.versions, percent, "day", List.of());
