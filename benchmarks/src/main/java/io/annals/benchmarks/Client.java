@@ -43,6 +43,12 @@ final class Client implements AutoCloseable {
                 && String.valueOf(sql.getSQLState()).matches("(08|40|53|57|58).*");
     }
 
+    void throwIfFailed() {
+        if (thread.isDone()) {
+            thread.join();
+        }
+    }
+
     /** Waits for the step under way, and throws if any has failed. */
     @Override
     public void close() {

@@ -59,8 +59,9 @@ final class Recovery implements Callable<Integer> {
     @Option(names = "--keys", description = "The keys in the state (default: ${DEFAULT-VALUE}).")
     private long keys = 5_000_000;
 
+    /** Enough that RocksDB writes to disk. Until it has, its files are those of a clean stop, and nothing is wiped. */
     @Option(names = "--changes", description = "The updates before each kill (default: ${DEFAULT-VALUE}).")
-    private int changes = 100_000;
+    private int changes = 300_000;
 
     @Option(names = "--only", split = ",", paramLabel = "WAY", description = "Some of: ${COMPLETION-CANDIDATES}.")
     private List<Way> ways = List.of(Way.values());

@@ -43,7 +43,7 @@ final class Saboteur {
             case FREEZE_COPY -> copy.program().freeze(FREEZE);
             case DELETE_STATE -> deleteState(copy, random.nextBoolean());
             case ADD_AND_REMOVE_COPY -> addAndRemove(rig.spare());
-            case FILL_STATE_DISK -> fillStateDisk(rig.copies().get(0).program());
+            case FILL_STATE_DISK -> fillStateDisk(rig.copies().get(0));
             case KILL_BROKER -> kill(broker, down);
             case FREEZE_BROKER -> broker.freeze(FREEZE);
             case KILL_DEBEZIUM -> kill(rig.debezium(), down);
@@ -100,13 +100,19 @@ final class Saboteur {
         spare.program().terminate();
     }
 
-    /** RocksDB may write nothing for a while, but must when it closes. So the copy is stopped while the disk is full. */
-    private void fillStateDisk(Program copy) throws IOException, InterruptedException {
-        copy.excuse();
+    /** RocksDB may write nothing for a while, but must when it closes and opens. So the copy does both on the full disk. */
+    private void fillStateDisk(Copy copy) throws IOException, InterruptedException, TimeoutException {
+        Program program = copy.program();
+        program.excuse();
         rig.stateDisk().fill();
         Wait.pause(HOLD);
-        copy.terminate();
+        program.terminate();
+        rig.stateDisk().fill();
+        program.start();
+        program.excuse();
+        Wait.until("the copy to give up or get going", () -> !program.isAlive() || copy.isReady());
+        program.kill();
         rig.stateDisk().free();
-        copy.start();
+        program.start();
     }
 }

@@ -55,6 +55,8 @@ final class Trial implements AutoCloseable {
             awaitRecovery();
             while (faults() < faults || changes() < changes) {
                 strike(deck.nextRound());
+                reading.throwIfFailed();
+                writers.forEach(Client::throwIfFailed);
             }
             writers.forEach(Client::close);
             Progress.say("comparing");
