@@ -48,6 +48,7 @@ final class Rig {
         owned.add(spare.program());
     }
 
+    /** On so few cores a commit takes longer than the default interval, which leaves Streams no time between two. */
     private String kafka() {
         return """
                 name: faults
@@ -56,6 +57,7 @@ final class Rig {
                   transaction.timeout.ms: %d
                   session.timeout.ms: %2$d
                   heartbeat.interval.ms: 1000
+                  commit.interval.ms: 1000
                   request.timeout.ms: 5000
                   default.api.timeout.ms: 15000
                   acceptable.recovery.lag: 50000
