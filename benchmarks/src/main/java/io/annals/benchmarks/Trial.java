@@ -6,6 +6,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -24,6 +25,9 @@ import org.apache.kafka.common.IsolationLevel;
 /** The course of one fault run: rounds of faults under load, and then the comparison. */
 final class Trial implements AutoCloseable {
     private static final int WRITERS = 4;
+    /** After this long the writers rest. On a machine slower than their rate, the table would never catch up. */
+    private static final Duration RECOVERY_UNDER_LOAD = Duration.ofSeconds(20);
+
     private static final String HAS_REACHED =
             "SELECT count(*) >= %d FROM history.accounts WHERE id <= %1$d AND valid_to IS NULL AND valid_from >= ?"
                     .formatted(Accounts.HOT);
@@ -37,6 +41,7 @@ final class Trial implements AutoCloseable {
     private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(Fault.Part.values().length + 1);
     private final Map<Fault, Integer> caused = new EnumMap<>(Fault.class);
     private final AtomicLong exits = new AtomicLong();
+    private volatile Instant restFrom = Instant.MAX;
     private Duration longestRecovery = Duration.ZERO;
 
     Trial(Rig rig, Random random) {
@@ -92,7 +97,7 @@ final class Trial implements AutoCloseable {
             Random own = new Random(random.nextLong());
             writers.add(new Client(
                     rig.source()::connect,
-                    source -> Duration.ofSeconds(WRITERS)
+                    source -> Instant.now().isAfter(restFrom) ? Duration.ofMillis(100) : Duration.ofSeconds(WRITERS)
                             .multipliedBy(Accounts.change(source, own))
                             .dividedBy(rate)));
         }
@@ -124,8 +129,14 @@ final class Trial implements AutoCloseable {
 
     /** The next faults must find changes flowing, or they would prove little. */
     private void awaitRecovery() throws SQLException, InterruptedException, TimeoutException {
-        awaitTable();
+        restFrom = Instant.now().plus(RECOVERY_UNDER_LOAD);
         rig.awaitWhole();
+        awaitTable();
+        boolean rested = Instant.now().isAfter(restFrom);
+        restFrom = Instant.MAX;
+        if (rested) {
+            Wait.pause(Duration.ofSeconds(2));
+        }
     }
 
     /** Each partition keeps its order, so once these changes are in the table, it should have all earlier ones. */
