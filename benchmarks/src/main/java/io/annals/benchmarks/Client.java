@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 
 /** A thread that repeats a step on a database until it is closed, and connects again when the server has been away. */
@@ -40,12 +41,12 @@ final class Client implements AutoCloseable {
     /** No connection, a deadlock, no room, a shutdown, or a failed write. Anything else is a mistake in the step. */
     private static boolean isOutage(Exception failure) {
         return failure instanceof SQLException sql
-                && String.valueOf(sql.getSQLState()).matches("(08|40|53|57|58).*");
+                && String.valueOf(sql.getSQLState()).matches("(08|40|53|57|58).*|XX000");
     }
 
     void throwIfFailed() {
         if (thread.isDone()) {
-            thread.join();
+            close();
         }
     }
 
@@ -53,6 +54,11 @@ final class Client implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        thread.join();
+        try {
+            thread.join();
+        } catch (CompletionException failure) {
+            // A new one each time, since an exception cannot suppress itself.
+            throw new IllegalStateException("a client has failed", failure.getCause());
+        }
     }
 }

@@ -97,9 +97,11 @@ final class Trial implements AutoCloseable {
             Random own = new Random(random.nextLong());
             writers.add(new Client(
                     rig.source()::connect,
-                    source -> Instant.now().isAfter(restFrom) ? Duration.ofMillis(100) : Duration.ofSeconds(WRITERS)
-                            .multipliedBy(Accounts.change(source, own))
-                            .dividedBy(rate)));
+                    source -> Instant.now().isAfter(restFrom)
+                            ? Duration.ofMillis(100)
+                            : Duration.ofSeconds(WRITERS)
+                                    .multipliedBy(Accounts.change(source, own))
+                                    .dividedBy(rate)));
         }
     }
 

@@ -97,9 +97,11 @@ public final class Sql {
         if (state == null) {
             return failure instanceof SQLTransientException;
         }
-        // 08004 is also the driver's word for a missing password.
+        // 08004 is also the driver's word for a missing password. XX000 is any error that has no code, among them a
+        // full disk when a session starts.
         return !state.equals("08004")
-                && Stream.of("08", "40", "53", "55P03", "57", "58", "25006").anyMatch(state::startsWith);
+                && Stream.of("08", "40", "53", "55P03", "57", "58", "25006", "XX000")
+                        .anyMatch(state::startsWith);
     }
 
     static boolean isUniqueViolation(SQLException failure) {

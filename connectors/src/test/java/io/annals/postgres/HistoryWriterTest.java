@@ -42,6 +42,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.postgresql.ds.PGSimpleDataSource;
 
 class HistoryWriterTest {
@@ -376,6 +378,22 @@ class HistoryWriterTest {
                 SELECT concat_ws(' ', has_table_privilege('analyst', oid, 'SELECT'), has_table_privilege('outsider', oid, 'SELECT'), reloptions, col_description(oid, 1))
                 FROM pg_class WHERE oid IN ('doubled'::regclass, 't_current'::regclass) ORDER BY relname""")).containsExactly("t f {security_barrier=true} mine", "t f");
         assertThat(notices).anyMatch(notice -> notice.contains("made these views again") && notice.contains("doubled"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"disk_full, true", "internal_error, true", "data_corrupted, false", "insufficient_privilege, false"})
+    void aRefusedWriteIsWaitedOutOnlyIfItCanPass(String condition, boolean passing) throws SQLException {
+        writeInTurn(version(1, "n", "integer", 1L));
+        Sql.execute(
+                sql,
+                "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE " + condition + "; END';"
+                        + " CREATE TRIGGER refuse BEFORE INSERT OR UPDATE ON t EXECUTE FUNCTION refuse()");
+        send(Action.REVISE, version(1, "n", "integer", 2L), true);
+
+        assertThatThrownBy(this::write).matches(failure -> Sql.isPassing((SQLException) failure) == passing);
+        Sql.execute(sql, "DROP FUNCTION refuse CASCADE");
+        write();
+        assertThat(query("SELECT n FROM t")).containsExactly("2");
     }
 
     @Test

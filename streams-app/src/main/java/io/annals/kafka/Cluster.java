@@ -19,6 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -39,9 +40,13 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.TransactionAbortableException;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
@@ -68,6 +73,20 @@ public final class Cluster implements AutoCloseable {
     public static boolean isPassing(Throwable failure) {
         return ExceptionUtils.indexOfType(failure, RetriableException.class) >= 0
                 && ExceptionUtils.indexOfType(failure, Problem.class) < 0;
+    }
+
+    /**
+     * Whether the brokers have given up a transaction, as they do with one that a failover delays past its timeout. Streams
+     * takes these errors for fatal, but a new producer can go on from the last commit.
+     */
+    public static boolean hasLostTransaction(Throwable failure) {
+        return ExceptionUtils.indexOfType(failure, Problem.class) < 0
+                && Stream.of(
+                                InvalidTxnStateException.class,
+                                TransactionAbortableException.class,
+                                InvalidPidMappingException.class,
+                                InvalidProducerEpochException.class)
+                        .anyMatch(type -> ExceptionUtils.indexOfType(failure, type) >= 0);
     }
 
     public Optional<Topic> find(String name) {

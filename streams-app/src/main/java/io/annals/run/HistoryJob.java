@@ -138,7 +138,7 @@ final class HistoryJob {
                 work.run();
                 return;
             } catch (RuntimeException failure) {
-                if (!Cluster.isPassing(failure)) {
+                if (!Cluster.isPassing(failure) && !Cluster.hasLostTransaction(failure)) {
                     throw failure;
                 }
                 kafkaOutage.pause(Problem.describe(failure), shutdown);
