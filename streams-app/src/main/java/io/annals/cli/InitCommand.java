@@ -18,7 +18,7 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "init",
         description =
-                "Samples Debezium's topics, and writes a starting config with advice from the data. If the file exists, it uses the servers named there.",
+                "Samples Debezium's topics, and writes a starting config with advice from the data. If the file names its servers, it uses those.",
         footer = "%nExample:%n  annals init --bootstrap-server kafka:9092 --topic shop.public.customers")
 final class InitCommand implements Callable<Integer> {
     @Spec
@@ -36,10 +36,10 @@ final class InitCommand implements Callable<Integer> {
     @Option(
             names = {"-b", "--bootstrap-server"},
             paramLabel = "HOST:PORT",
-            description = "Kafka, for a new file (default: localhost:9092).")
+            description = "Kafka, if the file names none (default: localhost:9092).")
     private @Nullable String kafka;
 
-    @Option(names = "--schema-registry", paramLabel = "URL", description = "For Avro, and a new file.")
+    @Option(names = "--schema-registry", paramLabel = "URL", description = "For Avro, if the file names no Kafka.")
     private @Nullable String registry;
 
     @Option(

@@ -37,7 +37,7 @@ public final class Init {
     /**
      * What the user has asked for.
      *
-     * @param kafka with the registry, where the servers are if the file is new
+     * @param kafka with the registry, where the servers are if the file does not say
      * @param window how many of each topic's newest records to look at
      */
     public record Wish(
@@ -48,6 +48,10 @@ public final class Init {
             long window) {}
 
     private static final Pattern HISTORIES = Pattern.compile("^histories\\s*:", Pattern.MULTILINE);
+    /** All but the first mean the embedded broker, if there is no other. */
+    private static final Pattern NAMES_KAFKA =
+            Pattern.compile("^ *(kafka|capture|data_dir|histories)\\s*:", Pattern.MULTILINE);
+
     private static final Pattern NOT_CHANGES = Pattern.compile("_.*|.*(-changelog|\\.dead-letters)");
 
     private static final String POSTGRES = """
@@ -75,13 +79,15 @@ public final class Init {
 
     /** A file that has histories is left alone, and the new ones are printed. */
     public void run(PrintWriter out) throws IOException {
-        boolean exists = Files.exists(file);
-        if (exists && (wish.kafka != null || wish.registry != null)) {
+        String existing = Files.exists(file) ? existing() : "";
+        boolean namesKafka = NAMES_KAFKA.matcher(existing).find();
+        if (namesKafka && (wish.kafka != null || wish.registry != null)) {
             throw Problem.usage(
                     file
                             + " exists, and says where the servers are. Leave out --bootstrap-server and --schema-registry, or name another file with --config");
         }
-        String head = exists ? existing() : servers();
+        String added = namesKafka ? "" : existing.isBlank() ? servers() + POSTGRES : "\n" + servers();
+        String head = existing + added;
         boolean hasHistories = HISTORIES.matcher(head).find();
         Config config = ConfigFile.read(
                 file,
@@ -99,9 +105,7 @@ public final class Init {
             messages.say(file + " has histories already, and is left alone. Add these to them");
         } else {
             Files.writeString(
-                    file,
-                    (exists ? "" : head) + "\nhistories:\n" + entries,
-                    exists ? StandardOpenOption.APPEND : StandardOpenOption.CREATE_NEW);
+                    file, added + "\nhistories:\n" + entries, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
             messages.say("wrote " + file + ". Read its advice" + (config.postgres() == null ? ", fill in postgres" : "")
                     + ", then try it with annals debug");
         }
@@ -117,8 +121,7 @@ public final class Init {
 
     private String servers() {
         return "kafka:\n  bootstrap.servers: " + Entry.yaml(requireNonNullElse(wish.kafka, "localhost:9092")) + "\n"
-                + (wish.registry == null ? "" : "schema_registry:\n  url: " + Entry.yaml(wish.registry) + "\n")
-                + POSTGRES;
+                + (wish.registry == null ? "" : "schema_registry:\n  url: " + Entry.yaml(wish.registry) + "\n");
     }
 
     private String entries(Config config, Cluster cluster) {

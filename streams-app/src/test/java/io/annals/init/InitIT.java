@@ -148,4 +148,18 @@ class InitIT {
                         .status())
                 .isZero();
     }
+
+    @Test
+    void aFileThatNamesNoKafkaIsAddedTo() throws Exception {
+        plant("a", (round, at) -> "'n':1");
+        for (String begun : List.of("", "# To do\r\n", "name: begun")) {
+            Path file = Ran.write(folder.resolve("begun.yml"), begun);
+
+            Ran ran = Ran.annals("init", "-c", file, "-b", Servers.kafka(), "--topic", app.topic("public.a"));
+
+            assertThat(ran.status()).as(ran.err()).isZero();
+            assertThat(file).content().startsWith(begun);
+            assertThat(Ran.annals("debug", "-c", file).out()).contains("a sample has 40 records");
+        }
+    }
 }
