@@ -96,14 +96,14 @@ final class Backfill implements Work {
             amended = resort.join(changes, unread);
             report.count(
                     "passed_over",
-                    "changes are from the time that the history covers, or behind late_window, and are passed over",
+                    "changes that are from the time that the history covers, or behind late_window, and are passed over",
                     resort.passedOver());
         } else {
             Seam seam = new Seam(rules, folder.key(), before.versions(), state);
             amended = seam.join(changes, unread);
             report.count(
                     "passed_over",
-                    "changes are from the time that the history covers, and are passed over",
+                    "changes that are from the time that the history covers, and are passed over",
                     seam.passedOver());
         }
         if (state == null
@@ -111,8 +111,8 @@ final class Backfill implements Work {
                 && amended.state().timeline().live() != null) {
             report.count(
                     "not_in_topic",
-                    "live keys have had no change in " + history.topic()
-                            + " so far. One that the source has deleted since stays live",
+                    "live keys with no change in " + history.topic()
+                            + " so far, which stay live even if the source has deleted them",
                     1);
         }
         return amended;

@@ -237,8 +237,8 @@ final class DbtTable implements Basis {
                 && folder.imported().stream().anyMatch(row -> row.validTo() == null && !row.isTombstone())) {
             report.count(
                     "not_in_topic",
-                    "live keys of dbt's have no change in " + history.topic()
-                            + " so far. One that the source has deleted since dbt last ran stays live",
+                    "live keys of dbt's with no change in " + history.topic()
+                            + " so far, which stay live even if the source has deleted them since dbt last ran",
                     1);
         }
         return Repair.of(
@@ -250,8 +250,8 @@ final class DbtTable implements Basis {
 
     @Override
     public void conclude(Report report) {
-        report.count("dbt_rows", "rows are in dbt's table", rows);
-        report.count("unplaced", "rows with a NULL key or start: each stays only in the copy", unplaced);
+        report.count("dbt_rows", "rows in dbt's table", rows);
+        report.count("unplaced", "rows with a NULL key or start, which stay only in the copy", unplaced);
         Layout dbts = requireNonNull(layout);
         for (Layout arrived : workspace.layouts()) {
             if (!Key.columns(arrived).equals(Key.columns(dbts))) {

@@ -107,7 +107,7 @@ final class Erase implements Work {
         }
         report.count(
                 "live",
-                "keys are live, and come back with the next change that the source sends. Delete them there first",
+                "live keys, which come back with the source's next change unless you delete them there first",
                 before.state() != null && before.state().timeline().live() != null ? 1 : 0);
         return new Amended(List.of(), null, Map.of());
     }
@@ -115,7 +115,7 @@ final class Erase implements Work {
     @Override
     public void conclude(Report report) {
         sideRows.forEach(
-                (table, rows) -> report.count("removed_from_" + table.name(), "rows are removed from " + table, rows));
+                (table, rows) -> report.count("removed_from_" + table.name(), "rows removed from " + table, rows));
         Remains.describe(workspace, changes, deadLetters, report);
     }
 

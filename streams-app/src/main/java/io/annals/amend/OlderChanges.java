@@ -298,7 +298,7 @@ final class OlderChanges implements Pipeline.Source {
     }
 
     void describe(Report report) {
-        report.count("changes_read", "changes were read", count);
+        report.count("changes_read", "changes read", count);
         columns.stream()
                 .filter(name -> !types.isEmpty() && !types.containsKey(name))
                 .forEach(

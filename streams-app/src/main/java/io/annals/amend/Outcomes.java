@@ -67,7 +67,7 @@ final class Outcomes {
             boolean bad = entry.outcome == Outcome.DEAD_LETTER;
             report.count(
                     "bad_records",
-                    "records of " + history.topic() + " cannot be applied with today's settings",
+                    "records of " + history.topic() + " that cannot be applied with today's settings",
                     bad ? 1 : 0);
             if (!workspace.isApplied(entry.partition, entry.offset)) {
                 if (bad && history.stopsOnBadEvent()) {
@@ -80,7 +80,7 @@ final class Outcomes {
         pass = new HashMap<>();
         report.count(
                 "new_records",
-                "records that the history had not read yet are applied too",
+                "records that the history had not read yet, and that are applied too",
                 counted.values().stream().mapToLong(Counts::records).sum());
     }
 

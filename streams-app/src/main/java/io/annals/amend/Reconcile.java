@@ -111,7 +111,7 @@ final class Reconcile implements Work {
         if (!fingerprint(folder, current == null ? null : current.id()).equals(checked.get("checked"))) {
             report.count(
                     "changed_since",
-                    "keys have changed since they were checked, or are wrong only in the table, and are left alone",
+                    "keys that have changed since they were checked, or are wrong only in the table, and are left alone",
                     1);
             return before;
         }
@@ -120,14 +120,16 @@ final class Reconcile implements Work {
                 rules, folder.key(), before, workspace.stored().truncates(), change);
         if (amended.versions().equals(before.versions())) {
             report.count(
-                    "not_corrected", "keys differ, and the history's settings or types make no version of that", 1);
+                    "not_corrected",
+                    "keys that differ in a way of which the history's settings or types make no version",
+                    1);
         } else if (change.deletes()) {
             closed++;
-            report.count("closed", "keys are no longer in the source, and are closed", 1);
+            report.count("closed", "keys that are no longer in the source, and are closed", 1);
         } else if (current == null) {
-            report.count("opened", "keys are only in the source, and are opened", 1);
+            report.count("opened", "keys that are only in the source, and are opened", 1);
         } else {
-            report.count("corrected", "keys differ from the source, and get a new version", 1);
+            report.count("corrected", "keys that differ from the source, and get a new version", 1);
         }
         return amended;
     }

@@ -14,11 +14,11 @@ final class Remains {
     static void describe(Workspace workspace, Traces changes, Traces deadLetters, Report report) {
         Config config = workspace.site().config();
         HistoryConfig history = workspace.history();
-        report.count("left_in_source_topic", "records remain in " + changes.topic(), changes.records());
-        report.count("left_in_dead_letters", "records remain in " + deadLetters.topic(), deadLetters.records());
+        report.count("left_in_source_topic", "records that remain in " + changes.topic(), changes.records());
+        report.count("left_in_dead_letters", "records that remain in " + deadLetters.topic(), deadLetters.records());
         report.count(
                 "unreadable",
-                "records of those two topics have no key that can be read, and may be anyone's",
+                "records of those two topics whose key cannot be read, and that may be anyone's",
                 changes.unreadable() + deadLetters.unreadable());
         report.note("What remains:");
         for (Traces traces : List.of(changes, deadLetters)) {

@@ -225,8 +225,8 @@ final class Replay implements Work {
             Amended amended = resort.run(new Log(folder.events()), events, sortedTruncates, readsWholeLog());
             report.count(
                     "carried_over",
-                    "keys have changes that neither late_window nor " + history.topic()
-                            + " has kept, so they keep their rows",
+                    "keys with changes that neither late_window nor " + history.topic()
+                            + " has kept, which keep their rows",
                     resort.wasCarriedOver() ? 1 : 0);
             return amended;
         }
@@ -243,7 +243,7 @@ final class Replay implements Work {
         if (range.from() != null && !(basis instanceof DbtTable)) {
             report.count(
                     "beyond_topic",
-                    "rows are imported, or older than what " + history.topic() + " has, and are carried over",
+                    "rows that are imported, or older than what " + history.topic() + " has, and are carried over",
                     rebuild.irreproducible());
         }
         return rebuild.run(basis.derivation(folder.key()));

@@ -95,8 +95,9 @@ public final class Report {
     public String summary() {
         return String.format(
                 Locale.ROOT,
-                "%,d rows added, %,d changed, %,d removed, %,d unchanged",
+                "%,d %s added, %,d changed, %,d removed, %,d unchanged",
                 added,
+                added == 1 ? "row" : "rows",
                 changed,
                 removed,
                 unchanged);
@@ -112,7 +113,7 @@ public final class Report {
         return Stream.concat(
                         Stream.of(summary()),
                         tallies.values().stream()
-                                .map(tally -> String.format(Locale.ROOT, "%,d %s", tally.count, tally.meaning)))
+                                .map(tally -> String.format(Locale.ROOT, "%s: %,d", tally.meaning, tally.count)))
                 .toList();
     }
 
@@ -177,9 +178,7 @@ public final class Report {
                                     Long.toString(example.removed)))
                             .toList());
             out.println(
-                    keys > examples.size()
-                            ? String.format(Locale.ROOT, "and %,d more keys%n", keys - examples.size())
-                            : "");
+                    keys > examples.size() ? String.format(Locale.ROOT, "and %,d more%n", keys - examples.size()) : "");
         }
     }
 }

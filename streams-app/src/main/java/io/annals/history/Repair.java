@@ -17,11 +17,11 @@ import java.util.function.Consumer;
 /** Makes one key's rows of a dbt snapshot into a sound history. Sound rows come out as they went in. */
 public final class Repair {
     public enum Damage {
-        DUPLICATE("rows that repeat another exactly: one is kept"),
-        STALE_OPEN("open rows with a later open row: each ends where the next row starts"),
-        END_BEFORE_START("rows that end before they start: each ends at its start"),
-        OVERLAP("rows that start before the previous one ends: each starts at that end"),
-        REPEATED_ID("rows that repeat an id: each gets one of its own");
+        DUPLICATE("rows that repeat another exactly (one is kept)"),
+        STALE_OPEN("open rows with a later open row (each ends where the next row starts)"),
+        END_BEFORE_START("rows that end before they start (each ends at its start)"),
+        OVERLAP("rows that start before the previous one ends (each starts at that end)"),
+        REPEATED_ID("rows that repeat an id (each gets one of its own)");
 
         private final String remedy;
 

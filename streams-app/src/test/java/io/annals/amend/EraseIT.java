@@ -69,8 +69,8 @@ class EraseIT {
         assertThat(app.annals("erase", "t", "7").out())
                 .contains(
                         "2 removed",
-                        "4 records remain in " + app.topic("in"),
-                        "1 records remain in " + app.topic("history.t.dead-letters"),
+                        "records that remain in " + app.topic("in") + ": 4",
+                        "records that remain in " + app.topic("history.t.dead-letters") + ": 1",
                         "removed from history.renamed",
                         "7 days",
                         "kafka-delete-records.sh",

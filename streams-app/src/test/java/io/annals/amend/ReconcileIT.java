@@ -90,7 +90,7 @@ class ReconcileIT {
         Ran ran = withSource("reconcile", "t", "--execute");
         assertThat(ran.out())
                 .as(ran.err())
-                .contains("1 keys are no longer in the source", "1 keys are only in the source");
+                .contains("no longer in the source, and are closed: 1", "only in the source, and are opened: 1");
         assertThat(app.query(LAST)).containsExactly(corrected.split(", "));
         assertThat(withSource("verify").out()).contains("no faults");
         assertThat(app.amend("replay", "t").get("keys").asInt()).isZero();

@@ -254,7 +254,7 @@ class ValidTimeIT {
         app.caughtUp();
         app.expire(Map.of(0, 3L));
         assertThat(app.annals("replay", "t").out())
-                .contains("0 rows added, 0 changed, 0 removed", "1 keys have changes that neither");
+                .contains("0 rows added, 0 changed, 0 removed", "which keep their rows: 1");
     }
 
     @Test
