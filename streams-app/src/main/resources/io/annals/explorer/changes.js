@@ -34,7 +34,7 @@ export async function changesView(history, given, now) {
   return [
     h('section.card', {}, form, chart(history, from, to)),
     parameters.to && doubt(history, to),
-    answer.changes.length === 0 ? notice('plain', 'Nothing changed between these moments.') : h('ul.card.changes', {}, answer.changes.map(entry)),
+    answer.changes.length === 0 ? notice('plain', 'Nothing changed between these moments.') : h('ul.card.entries', {}, answer.changes.map(entry)),
     pager(history, 'changes', {...parameters, to}, answer.next),
   ];
 }

@@ -1,6 +1,6 @@
 // Dead letters, gaps, changed settings and amendments.
 import {ask, link} from './api.js';
-import {badge, count, failure, grid, h, notice, value} from './dom.js';
+import {badge, count, failure, h, notice, value} from './dom.js';
 import {spell} from './time.js';
 
 const TONES = {dead_letter: 'warn', gap: 'bad'};
@@ -24,10 +24,11 @@ export async function incidentsView(history) {
   return [
     answer.count > answer.incidents.length
       && notice('warn', `These are ${answer.incidents.length} of ${count(answer.count, 'incident')}. All are in annals_incidents.`),
-    grid(['Noted at', 'Kind', 'Key', 'Detail'].map(title => h('th', {}, title)), answer.incidents.map(incident => h('tr', {},
-      h('td.meta', {}, spell(incident.noted_at).slice(0, 19)),
-      h('td', {}, incidentBadge(incident)),
-      h('td', {}, incident.key !== null && h('a.key', {href: link(history, 'versions', {key: incident.key})}, value(incident.key))),
-      h('td.detail', {}, value(incident.detail), h('p.quiet', {}, incidentPlace(incident)))))),
+    h('ul.card.entries', {}, answer.incidents.map(incident => h('li', {},
+      h('div', {}, incidentBadge(incident), h('span.quiet', {}, spell(incident.noted_at).slice(0, 19))),
+      h('div', {},
+        incident.key !== null && h('a.key', {href: link(history, 'versions', {key: incident.key})}, 'Key ', value(incident.key)),
+        value(incident.detail),
+        h('span.quiet', {}, incidentPlace(incident)))))),
   ];
 }

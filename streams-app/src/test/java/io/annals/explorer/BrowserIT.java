@@ -149,7 +149,7 @@ class BrowserIT {
         sees("tbody td", row -> row.contains("Pro", "Free").doesNotContain("Enterprise"));
         assertThat(browser.getCurrentUrl()).endsWith("as_of=" + day + "T17:00:00Z");
         find(".bars a[title^='" + day + "']").click();
-        sees(".changes li", changes -> changes.singleElement().asString().contains("2 versions"));
+        sees(".entries li", changes -> changes.singleElement().asString().contains("2 versions"));
 
         browser.get("about:blank");
         browser.get(shared);
@@ -163,10 +163,16 @@ class BrowserIT {
                 .postgres();
         try (Connection connection = DriverManager.getConnection(shop.url(), shop.user(), shop.password())) {
             Sql.update(connection, "UPDATE listings SET title = ?, updated_at = now()", MARKUP + "\u202e");
+            demo.until(() -> assertThat(Sql.update(
+                            connection,
+                            "INSERT INTO history.annals_incidents (history, id, kind, noted_at, key, detail)"
+                                    + " SELECT history, 'test', 'dead_letter', now(), '2', ? FROM history.annals_status WHERE history = 'listings'",
+                            MARKUP + "\u202e"))
+                    .isOne());
             demo.until(() -> assertThat(Sql.texts(connection, "SELECT title FROM history.listings_current"))
                     .containsExactly(MARKUP + "\u202e"));
         }
-        for (String view : List.of("rows", "changes", "versions?key=1")) {
+        for (String view : List.of("rows", "changes", "incidents", "versions?key=1")) {
             browser.get("about:blank");
             browser.get(url + "#/listings/" + view);
             sees(".value", values -> values.contains(MARKUP + "\\u202e"));
