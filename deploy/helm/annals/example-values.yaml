@@ -1,4 +1,5 @@
-# kubectl create secret generic annals --from-literal=PGPASSWORD=... --from-literal=KAFKA_PASSWORD=...
+# kubectl create secret generic annals --from-literal=PGPASSWORD=... --from-literal=KAFKA_PASSWORD=... \
+#   --from-literal=ANNALS_TOKEN=$(openssl rand -hex 24)
 secrets:
   env: [annals]
 
@@ -16,6 +17,8 @@ config:
     url: jdbc:postgresql://warehouse/warehouse
     user: annals
     password: ${env:PGPASSWORD}
+  http:
+    token: ${env:ANNALS_TOKEN}
   histories:
     - name: customers
       topic: shop.public.customers

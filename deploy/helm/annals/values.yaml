@@ -11,7 +11,8 @@ replicas: 2
 # Warm copies of each partition's state on other pods. At most replicas - 1 are used.
 standbys: 1
 
-# annals.yml. The chart adds data_dir, http, state_memory and, under kafka, group.instance.id and num.standby.replicas.
+# annals.yml. The chart adds data_dir, state_memory, http's host and port and, under kafka, group.instance.id and
+# num.standby.replicas. The explorer shows data only with http.token.
 # Write secrets as ${env:NAME} or ${file:PATH:KEY}. example-values.yaml has a whole one.
 config: {}
 

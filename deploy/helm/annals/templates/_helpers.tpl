@@ -30,7 +30,7 @@ labels:
         "num.standby.replicas" (max 0 (min .Values.standbys (sub .Values.replicas 1)))) $config.kafka) -}}
 {{- end -}}
 {{- $_ := set $config "data_dir" "/var/lib/annals/data" -}}
-{{- $_ := set $config "http" (dict "host" "0.0.0.0" "port" 8080) -}}
+{{- $_ := set $config "http" (mergeOverwrite (dict) (default (dict) $config.http) (dict "host" "0.0.0.0" "port" 8080)) -}}
 {{- $_ := set $config "state_memory" (printf "%dMB" (int .Values.memory.state)) -}}
 {{- toYaml $config -}}
 {{- end -}}

@@ -94,6 +94,7 @@ class DeploymentFilesIT {
 
         assertThat(Ran.annals("topics", "--offline", "-c", config).out())
                 .contains("shop.history.customers", "segment.ms=86400000");
+        assertThat(config).content().contains("token: ${env:ANNALS_TOKEN}", "port: 8080");
         JsonNode container = manifests.get("StatefulSet").at("/spec/template/spec/containers/0");
         assertThat(container.at("/resources/limits/memory").asText()).isEqualTo("1792Mi");
         assertThat(container.get("env").findValuesAsText("value")).containsExactly("-Xmx1024m");
