@@ -1,6 +1,7 @@
 package io.annals.amend;
 
 import io.annals.history.Key;
+import io.annals.report.OutputFormat;
 import io.annals.report.Terminal;
 import io.annals.schema.RawJson;
 import java.io.PrintWriter;
@@ -15,10 +16,6 @@ import org.apache.commons.lang3.StringUtils;
 
 /** What an amendment would do, or has done. */
 public final class Report {
-    public enum Format {
-        TABLE,
-        JSON
-    }
 
     private static final int MAX_EXAMPLES = 10;
     private static final int KEY_WIDTH = 60;
@@ -133,8 +130,8 @@ public final class Report {
         return totals;
     }
 
-    public void print(Format format, PrintWriter out) {
-        if (format == Format.JSON) {
+    public void print(OutputFormat format, PrintWriter out) {
+        if (format == OutputFormat.JSON) {
             Map<String, Object> all = totals();
             all.put("executed", executed);
             all.put(

@@ -1,9 +1,9 @@
 package io.annals.cli;
 
-import io.annals.amend.Report;
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
 import io.annals.report.Messages;
+import io.annals.report.OutputFormat;
 import io.annals.run.Amending;
 import java.io.IOException;
 import java.util.function.Function;
@@ -24,7 +24,7 @@ final class AmendOptions {
             names = {"-o", "--output"},
             paramLabel = "table|json",
             description = "The report's format (default: table).")
-    private Report.Format format = Report.Format.TABLE;
+    private OutputFormat format = OutputFormat.TABLE;
 
     @Parameters(index = "0", paramLabel = "NAME", description = "The history.")
     private String name = "";

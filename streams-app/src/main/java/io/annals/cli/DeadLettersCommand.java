@@ -28,11 +28,8 @@ final class DeadLettersCommand implements Callable<Integer> {
     @Mixin
     private final ConfigOptions configFile = new ConfigOptions();
 
-    @Option(
-            names = {"-o", "--output"},
-            paramLabel = "table|json",
-            description = "The format (default: table).")
-    private DeadLetterReport.Format format = DeadLetterReport.Format.TABLE;
+    @Mixin
+    private final OutputOption output = new OutputOption();
 
     @Option(names = "--limit", paramLabel = "N", description = "How many to list at most (default: 1000).")
     private int limit = 1000;
@@ -49,7 +46,7 @@ final class DeadLettersCommand implements Callable<Integer> {
                 new Formats(Clusters.registry(config), new Converters(history.converter(), history.topic()), true);
         DeadLetterReport report =
                 Clusters.visit(config, cluster -> DeadLetterReport.read(cluster, formats, history, limit));
-        report.print(format, spec.commandLine().getOut(), messages);
+        report.print(output.format(), spec.commandLine().getOut(), messages);
         return report.isEmpty() ? 0 : 1;
     }
 }

@@ -10,7 +10,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(
@@ -28,18 +27,15 @@ final class DebugCommand implements Callable<Integer> {
     @Mixin
     private final SelectOption select = new SelectOption();
 
-    @Option(
-            names = {"-o", "--output"},
-            paramLabel = "table|json",
-            description = "The format (default: table).")
-    private Checks.Format format = Checks.Format.TABLE;
+    @Mixin
+    private final OutputOption output = new OutputOption();
 
     @Override
     public Integer call() throws IOException {
         Checks checks = new Checks();
         Config config = configFile.read(ConfigFile.Use.WITH_SERVERS, checks.warnings("config"));
         new Debug(config, select.of(config), checks).run();
-        checks.print(format, spec.commandLine().getOut(), Ansi.AUTO.enabled());
+        checks.print(output.format(), spec.commandLine().getOut(), Ansi.AUTO.enabled());
         return checks.havePassed() ? 0 : 1;
     }
 }

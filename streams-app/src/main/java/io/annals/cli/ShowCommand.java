@@ -26,11 +26,8 @@ final class ShowCommand implements Callable<Integer> {
     @Mixin
     private final ConfigOptions configFile = new ConfigOptions();
 
-    @Option(
-            names = {"-o", "--output"},
-            paramLabel = "table|json",
-            description = "The format (default: table).")
-    private Show.Format format = Show.Format.TABLE;
+    @Mixin
+    private final OutputOption output = new OutputOption();
 
     @Option(
             names = "--as-of",
@@ -69,7 +66,7 @@ final class ShowCommand implements Callable<Integer> {
                 limit);
         Config config = configFile.read(ConfigFile.Use.WITH_SERVERS, messages);
         Show.read(config, config.history(name), question)
-                .print(format, Ansi.AUTO.enabled(), spec.commandLine().getOut(), messages);
+                .print(output.format(), Ansi.AUTO.enabled(), spec.commandLine().getOut(), messages);
         return 0;
     }
 }

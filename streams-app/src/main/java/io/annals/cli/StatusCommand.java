@@ -13,7 +13,6 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(
@@ -31,11 +30,8 @@ final class StatusCommand implements Callable<Integer> {
     @Mixin
     private final SelectOption select = new SelectOption();
 
-    @Option(
-            names = {"-o", "--output"},
-            paramLabel = "table|json",
-            description = "The format (default: table).")
-    private StatusReport.Format format = StatusReport.Format.TABLE;
+    @Mixin
+    private final OutputOption output = new OutputOption();
 
     @Override
     public Integer call() throws IOException {
@@ -44,7 +40,7 @@ final class StatusCommand implements Callable<Integer> {
         List<HistoryConfig> histories = select.of(config);
         StatusReport report =
                 Clusters.visitSite(config, messages, new Shutdown(), site -> new StatusReport(site, histories));
-        report.print(format, spec.commandLine().getOut());
+        report.print(output.format(), spec.commandLine().getOut());
         return report.isWell() ? 0 : 1;
     }
 }

@@ -40,11 +40,8 @@ final class VerifyCommand implements Callable<Integer> {
             description = "How many of each fault to list at most (default: 1000).")
     private int limit = 1000;
 
-    @Option(
-            names = {"-o", "--output"},
-            paramLabel = "table|json",
-            description = "The format (default: table).")
-    private Findings.Format format = Findings.Format.TABLE;
+    @Mixin
+    private final OutputOption output = new OutputOption();
 
     @Override
     public Integer call() throws IOException, ReflectiveOperationException {
@@ -55,7 +52,7 @@ final class VerifyCommand implements Callable<Integer> {
         List<Findings> all = new ArrayList<>();
         int status = Verifying.run(
                 config, histories, source.against(histories.size()), limit, all::add, messages, Signals.shutdown());
-        Findings.print(all, format, spec.commandLine().getOut());
+        Findings.print(all, output.format(), spec.commandLine().getOut());
         return status;
     }
 }

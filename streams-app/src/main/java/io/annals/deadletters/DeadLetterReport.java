@@ -8,6 +8,7 @@ import io.annals.debezium.RecordReader;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.report.Messages;
+import io.annals.report.OutputFormat;
 import io.annals.report.Problem;
 import io.annals.report.Terminal;
 import io.annals.schema.RawJson;
@@ -27,10 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Lists a history's dead letters, and says how to repair what they left out. */
 public final class DeadLetterReport {
-    public enum Format {
-        TABLE,
-        JSON
-    }
 
     private static final int KEY_WIDTH = 200;
 
@@ -71,12 +68,12 @@ public final class DeadLetterReport {
         return count == 0;
     }
 
-    public void print(Format format, PrintWriter out, Messages messages) {
+    public void print(OutputFormat format, PrintWriter out, Messages messages) {
         List<Entry> entries = latest.stream()
                 .sorted(Comparator.comparing((Entry entry) -> entry.letter.partition())
                         .thenComparing(entry -> entry.letter.offset()))
                 .toList();
-        if (format == Format.JSON) {
+        if (format == OutputFormat.JSON) {
             out.println(
                     RawJson.text(entries.stream().map(DeadLetterReport::fields).toList()));
         } else if (!entries.isEmpty()) {

@@ -16,10 +16,6 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Things that were checked, each with a tick or its remedy. */
 public final class Checks {
-    public enum Format {
-        TABLE,
-        JSON
-    }
 
     /** Returns what it has found to be so, or throws why it is not. */
     public interface Check {
@@ -27,14 +23,14 @@ public final class Checks {
     }
 
     private enum Grade {
-        OK("✓", 32),
-        WARNING("!", 33),
-        FAILED("✗", 31);
+        OK("✓", Style.GREEN),
+        WARNING("!", Style.YELLOW),
+        FAILED("✗", Style.RED);
 
         private final String mark;
-        private final int colour;
+        private final Style colour;
 
-        Grade(String mark, int colour) {
+        Grade(String mark, Style colour) {
             this.mark = mark;
             this.colour = colour;
         }
@@ -87,8 +83,8 @@ public final class Checks {
         return lines.stream().noneMatch(line -> line.grade == Grade.FAILED);
     }
 
-    public void print(Format format, PrintWriter out, boolean coloured) {
-        if (format == Format.JSON) {
+    public void print(OutputFormat format, PrintWriter out, boolean coloured) {
+        if (format == OutputFormat.JSON) {
             out.println(RawJson.text(new TreeMap<>(Map.of(
                     "passed",
                     havePassed(),
@@ -108,9 +104,8 @@ public final class Checks {
             previews.forEach((history, preview) ->
                     out.println(Terminal.plain(history) + ": some versions that a sample makes, and their table\n\n"
                             + preview.get("versions") + "\n" + preview.get("ddl") + "\n"));
-            lines.forEach(line -> out.println(
-                    (coloured ? "\u001b[" + line.grade.colour + "m" + line.grade.mark + "\u001b[0m" : line.grade.mark)
-                            + " " + Terminal.plain(line.subject + ": " + line.text)));
+            lines.forEach(line -> out.println(line.grade.colour.of(line.grade.mark, coloured) + " "
+                    + Terminal.plain(line.subject + ": " + line.text)));
             out.println(
                     havePassed()
                             ? "\nAll is ready for annals run."

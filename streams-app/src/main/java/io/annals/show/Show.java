@@ -9,6 +9,7 @@ import io.annals.query.Table;
 import io.annals.query.Timeline;
 import io.annals.query.Unanswered;
 import io.annals.report.Messages;
+import io.annals.report.OutputFormat;
 import io.annals.report.Problem;
 import java.io.PrintWriter;
 import java.time.Instant;
@@ -16,10 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Prints a key's timeline, or its version at one moment. It reads only the table, so it needs no Kafka. */
 public final class Show {
-    public enum Format {
-        TABLE,
-        JSON
-    }
 
     /** With asOf, only the version that had last started by then. */
     public record Question(
@@ -57,8 +54,8 @@ public final class Show {
         }
     }
 
-    public void print(Format format, boolean colour, PrintWriter out, Messages messages) {
-        if (format == Format.JSON) {
+    public void print(OutputFormat format, boolean colour, PrintWriter out, Messages messages) {
+        if (format == OutputFormat.JSON) {
             out.println(Json.text(timeline));
         } else {
             new TimelineText(timeline, colour, out).print();

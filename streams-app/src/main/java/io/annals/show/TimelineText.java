@@ -5,6 +5,7 @@ import io.annals.query.Field;
 import io.annals.query.Incidents;
 import io.annals.query.KeyVersion;
 import io.annals.query.Timeline;
+import io.annals.report.Style;
 import io.annals.report.Terminal;
 import io.annals.schema.PgText;
 import io.annals.schema.Times;
@@ -19,20 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A timeline for a person to read, oldest first. Every value passes through {@link Terminal#plain}. */
 final class TimelineText {
-    /** ANSI's select graphic rendition codes. */
-    private enum Style {
-        BOLD(1),
-        DIM(2),
-        RED(31),
-        GREEN(32),
-        YELLOW(33);
-
-        private final int code;
-
-        Style(int code) {
-            this.code = code;
-        }
-    }
 
     /** Text that would else be invisible, or pass for a NULL or a change. */
     private static final Pattern NEEDS_QUOTES = Pattern.compile("^$|^[\\s\"]|\\s$|^NULL$|^unknown$| -> ");
@@ -151,6 +138,6 @@ final class TimelineText {
     }
 
     private String styled(Style style, String text) {
-        return colour ? "\033[" + style.code + "m" + Terminal.plain(text) + "\033[0m" : Terminal.plain(text);
+        return style.of(text, colour);
     }
 }

@@ -7,6 +7,7 @@ import io.annals.capture.CaptureSlot;
 import io.annals.config.HistoryConfig;
 import io.annals.control.Control;
 import io.annals.history.Outcome;
+import io.annals.report.OutputFormat;
 import io.annals.report.Problem;
 import io.annals.report.Terminal;
 import io.annals.schema.RawJson;
@@ -30,10 +31,6 @@ import org.jspecify.annotations.Nullable;
 
 /** How each history stands, as Kafka and the databases tell it. No copy of {@code run} has to answer. */
 public final class StatusReport {
-    public enum Format {
-        TABLE,
-        JSON
-    }
 
     private static final String STOPPED = "stopped";
 
@@ -103,8 +100,8 @@ public final class StatusReport {
                 .toList();
     }
 
-    public void print(Format format, PrintWriter out) {
-        if (format == Format.JSON) {
+    public void print(OutputFormat format, PrintWriter out) {
+        if (format == OutputFormat.JSON) {
             Map<String, @Nullable Object> all = new LinkedHashMap<>();
             all.put("histories", lines.stream().map(StatusReport::fields).toList());
             all.put(

@@ -3,6 +3,7 @@ package io.annals.verify;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
+import io.annals.report.OutputFormat;
 import io.annals.report.Terminal;
 import io.annals.schema.RawJson;
 import java.io.PrintWriter;
@@ -20,10 +21,6 @@ import org.apache.commons.lang3.StringUtils;
 
 /** What was checked of one history, and what is wrong with it. It names keys and columns, and no other values. */
 public final class Findings {
-    public enum Format {
-        TABLE,
-        JSON
-    }
 
     private static final int KEY_WIDTH = 60;
 
@@ -82,8 +79,8 @@ public final class Findings {
         return faults.isEmpty();
     }
 
-    public static void print(List<Findings> all, Format format, PrintWriter out) {
-        if (format == Format.JSON) {
+    public static void print(List<Findings> all, OutputFormat format, PrintWriter out) {
+        if (format == OutputFormat.JSON) {
             out.println(RawJson.text(all.stream().map(Findings::fields).toList()));
         } else {
             all.forEach(findings -> findings.print(out));

@@ -13,6 +13,7 @@ import io.annals.postgres.Sql;
 import io.annals.query.ReadOnlyDatabase;
 import io.annals.query.RowsAsOf;
 import io.annals.report.Messages;
+import io.annals.report.OutputFormat;
 import io.annals.show.Show;
 import io.annals.testing.Deployment;
 import io.annals.testing.Events;
@@ -423,7 +424,7 @@ class ExplorerIT {
         assertThat(app.annals("show", "t", "3", "-o", "json").out()).doesNotContain("\033", "\u009b");
         StringWriter out = new StringWriter();
         Show.read(served.config, served.config.history("t"), new Show.Question("3", null, null, 10))
-                .print(Show.Format.TABLE, true, new PrintWriter(out), Messages.to(new PrintWriter(out)));
+                .print(OutputFormat.TABLE, true, new PrintWriter(out), Messages.to(new PrintWriter(out)));
         assertThat(out.toString()).contains("\033[32m\\u001b[2J").doesNotContain("\033[2J");
     }
 }
