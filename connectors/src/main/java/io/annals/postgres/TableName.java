@@ -62,6 +62,11 @@ public record TableName(String schema, String name) {
         return new TableName(schema, "annals_status");
     }
 
+    /** The table that says where they are doubtful. */
+    public TableName incidents() {
+        return new TableName(schema, "annals_incidents");
+    }
+
     /** Keeps others from making tables in the schema until the commit, and makes it if it is missing. */
     public void claimSchema(Connection connection) throws SQLException {
         Sql.texts(connection, "SELECT pg_advisory_xact_lock(hashtext('annals'), hashtext(?))", schema);

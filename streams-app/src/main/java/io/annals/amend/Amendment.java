@@ -10,7 +10,6 @@ import io.annals.history.Timeline;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.postgres.TableFill;
-import io.annals.postgres.TableName;
 import io.annals.report.Meter;
 import io.annals.report.Problem;
 import io.annals.schema.Action;
@@ -129,7 +128,7 @@ final class Amendment {
             report.published();
             if (report.replacesRows() && site.database() != null) {
                 report.note("The rows that were changed or removed are kept in "
-                        + new TableName(history.schema(), history.name()).replaced(publication.amendment())
+                        + history.table().replaced(publication.amendment())
                         + " until you drop it.");
             }
             return report;

@@ -50,7 +50,7 @@ public final class Amendments {
         TableName table;
         try (TableText text = new TableText(database)) {
             table = text.parse(into, history.schema());
-            if (table.exists(text.connection()) || table.equals(new TableName(history.schema(), history.name()))) {
+            if (table.exists(text.connection()) || table.equals(history.table())) {
                 throw Problem.usage("--into " + table + " is taken. Drop it, or name another table");
             }
         }
@@ -76,7 +76,7 @@ public final class Amendments {
 
     public Report adopt() throws IOException, SQLException {
         requireLogOrder(history, "adopt");
-        TableName table = new TableName(history.schema(), history.name());
+        TableName table = history.table();
         try (Connection connection = site.requireDatabase("adopt").getConnection()) {
             if (table.isHistory(connection)) {
                 Report nothing = new Report(history.name(), "adopt", true);

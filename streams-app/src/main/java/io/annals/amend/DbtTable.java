@@ -65,7 +65,7 @@ final class DbtTable implements Basis {
         this.workspace = workspace;
         history = workspace.history();
         database = workspace.site().requireDatabase("adopt");
-        table = new TableName(history.schema(), history.name());
+        table = history.table();
         rules = new Rules(history.rules());
         if (history.source().uniqueKey().isEmpty()) {
             throw Problem.usage(

@@ -45,7 +45,7 @@ final class Erase implements Work {
         this.workspace = workspace;
         this.given = given;
         history = workspace.history();
-        table = new TableName(history.schema(), history.name());
+        table = history.table();
         changes = new Traces(workspace, formats, history.topic(), keys.keySet());
         deadLetters = new Traces(workspace, formats, history.deadLetterTopic(), keys.keySet());
     }

@@ -105,7 +105,7 @@ final class Replay implements Work {
             throw Problem.usage(history.name()
                     + " has stopped, or has not run yet, so a replay must go to the topic's end. Leave out --to");
         }
-        if (range.from() != null && cluster.cleanupPolicy(workspace.input()).contains("compact")) {
+        if (range.from() != null && cluster.isCompacted(workspace.input())) {
             workspace
                     .site()
                     .messages()

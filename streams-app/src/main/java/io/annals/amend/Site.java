@@ -29,6 +29,17 @@ public record Site(
         @Nullable DataSource database,
         Messages messages,
         Shutdown shutdown) {
+    /** With a reader of the control topic of its own. */
+    public Site(
+            Config config,
+            Cluster cluster,
+            @Nullable Registry registry,
+            @Nullable DataSource database,
+            Messages messages,
+            Shutdown shutdown) {
+        this(config, cluster, new Control(cluster, config.name()), registry, database, messages, shutdown);
+    }
+
     /** With messages that name the history. */
     public Site about(HistoryConfig history) {
         return new Site(config, cluster, control, registry, database, messages.about(history.name()), shutdown);

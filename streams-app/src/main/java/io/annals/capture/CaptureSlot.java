@@ -23,12 +23,15 @@ public record CaptureSlot(String name, boolean exists, boolean active, boolean l
     }
 
     public static CaptureSlot read(Config config) throws SQLException {
-        String name = SlotNames.of(config).slot();
         try (PostgresSource source = new PostgresSource(requireNonNull(config.capture()))) {
-            return source.slot(name)
-                    .map(slot -> new CaptureSlot(name, true, slot.active(), slot.lost(), slot.heldBytes()))
-                    .orElse(new CaptureSlot(name, false, false, false, 0));
+            return read(source, SlotNames.of(config).slot());
         }
+    }
+
+    private static CaptureSlot read(PostgresSource source, String name) throws SQLException {
+        return source.slot(name)
+                .map(slot -> new CaptureSlot(name, true, slot.active(), slot.lost(), slot.heldBytes()))
+                .orElse(new CaptureSlot(name, false, false, false, 0));
     }
 
     public String describe() {
@@ -47,9 +50,10 @@ public record CaptureSlot(String name, boolean exists, boolean active, boolean l
             throw Problem.usage("the config captures from no PostgreSQL, so there is no slot to drop");
         }
         SlotNames names = SlotNames.of(config);
-        CaptureSlot slot = read(config);
+
         List<String> said = new ArrayList<>();
         try (PostgresSource source = new PostgresSource(requireNonNull(config.capture()))) {
+            CaptureSlot slot = read(source, names.slot());
             Sql.execute(source.connection(), "SET lock_timeout = '2s'");
             // Capture holds this also while it takes a snapshot, when the slot looks idle.
             if (slot.active || !source.lock(slot.name)) {

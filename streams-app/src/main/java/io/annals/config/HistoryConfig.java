@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.annals.converter.ConverterSettings;
 import io.annals.debezium.SourceSettings;
 import io.annals.history.Settings;
+import io.annals.postgres.TableName;
 import io.annals.schema.MetaColumn;
 import io.annals.schema.MetaNames;
 import io.annals.schema.TableFormat;
@@ -112,5 +113,9 @@ public record HistoryConfig(
 
     Stream<String> selectors() {
         return Stream.concat(Stream.of(name), tags.stream().map(tag -> "tag:" + tag));
+    }
+
+    public TableName table() {
+        return new TableName(schema, name);
     }
 }

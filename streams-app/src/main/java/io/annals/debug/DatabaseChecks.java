@@ -34,8 +34,7 @@ final class DatabaseChecks {
                     .collect(Collectors.groupingBy(HistoryConfig::schema, LinkedHashMap::new, Collectors.toList()))
                     .forEach((schema, within) -> {
                         if (checks.check(SUBJECT, () -> own.schema(schema))) {
-                            within.forEach(history -> checks.check(
-                                    history.name(), () -> own.table(new TableName(schema, history.name()))));
+                            within.forEach(history -> checks.check(history.name(), () -> own.table(history.table())));
                         }
                     });
         } catch (SQLException failure) {

@@ -14,7 +14,6 @@ import io.annals.kafka.Cluster;
 import io.annals.kafka.Refusals;
 import io.annals.kafka.Topic;
 import io.annals.kafka.TopicSpec;
-import io.annals.postgres.TableName;
 import io.annals.report.Checks;
 import io.annals.report.Problem;
 import io.annals.report.Suggestions;
@@ -88,11 +87,7 @@ final class TopicChecks {
                     + Suggestions.didYouMean(history.topic(), List.copyOf(cluster.topicNames()))
                     + " Mend its name, or start its connector" + history.place("topic"));
         }
-        if (cluster.cleanupPolicy(input).contains("compact")) {
-            warn(
-                    input.name()
-                            + " is compacted, so Kafka may remove changes before they are read. Set its cleanup.policy to delete");
-        }
+        cluster.compactionWarning(input).ifPresent(this::warn);
         cluster.retention(input.name())
                 .filter(kept -> kept.compareTo(SHORT_LIVED) < 0)
                 .ifPresent(kept -> warn(input.name() + " keeps records for only " + Terminal.spell(kept)
@@ -120,9 +115,7 @@ final class TopicChecks {
                 .toList());
         specs.stream()
                 .filter(spec -> cluster.find(spec.name()).isPresent())
-                .forEach(spec -> spec.with(cluster.clients().topicSettings())
-                        .shortfalls(cluster.settings(spec.name()))
-                        .forEach(shortfall -> warn("the topic " + spec.name() + " has " + shortfall)));
+                .forEach(spec -> cluster.shortfalls(spec).forEach(this::warn));
         return "its own topics exist, or can be created";
     }
 
@@ -149,15 +142,16 @@ final class TopicChecks {
                 checks.preview(
                         history.name(),
                         trial.preview(SHOWN),
-                        new TableName(history.schema(), history.name())
-                                        .definition(trial.rows().stream()
-                                                .map(TableRow::table)
-                                                .distinct()
-                                                .toList())
-                                        .stream()
-                                        .flatMap(statement -> (statement + ";").lines())
-                                        .map(Terminal::plain)
-                                        .collect(joining("\n")));
+                        history
+                                .table()
+                                .definition(trial.rows().stream()
+                                        .map(TableRow::table)
+                                        .distinct()
+                                        .toList())
+                                .stream()
+                                .flatMap(statement -> (statement + ";").lines())
+                                .map(Terminal::plain)
+                                .collect(joining("\n")));
             }
             return sample.records().isEmpty()
                     ? "its topic has no changes to preview yet"

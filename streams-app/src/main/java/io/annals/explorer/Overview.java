@@ -6,7 +6,6 @@ import io.annals.postgres.TableName;
 import io.annals.query.Incidents;
 import io.annals.query.ReadOnlyDatabase;
 import io.annals.query.Status;
-import io.annals.query.Table;
 import io.annals.query.Unanswered;
 import io.annals.query.When;
 import java.sql.Connection;
@@ -68,7 +67,7 @@ final class Overview {
     private List<Entry> entries(Connection connection) throws SQLException {
         List<Entry> entries = new ArrayList<>();
         for (HistoryConfig history : histories) {
-            TableName table = Table.nameOf(history);
+            TableName table = history.table();
             entries.add(entry(
                     history,
                     table.isHistory(connection) ? HistoryViews.keyColumns(connection, table) : List.of(),
@@ -84,7 +83,7 @@ final class Overview {
                 history.description(),
                 history.tags(),
                 history.topic(),
-                Table.nameOf(history).toString(),
+                history.table().toString(),
                 history.rules().bitemporal(),
                 states.get().get(history.name()),
                 keyColumns,

@@ -124,7 +124,7 @@ final class Routes {
     /** A history whose records are all bad has incidents and no table. */
     private IncidentsAnswer incidents(HistoryConfig history) {
         return database.read(ReadOnlyDatabase.TIME_LIMIT, connection -> {
-            Incidents incidents = new Incidents(connection, Table.nameOf(history));
+            Incidents incidents = new Incidents(connection, history.table());
             return new IncidentsAnswer(incidents.count(), incidents.latest());
         });
     }

@@ -139,7 +139,7 @@ final class Advisor {
         retention.ifPresent(kept -> entry.advise(topic.name() + " expires after " + Terminal.spell(kept)
                 + ". A replay reaches back no further, so a change that is left untracked is then lost for good."
                 + (offersToUntrack ? " When in doubt, track the column." : "")));
-        if (cluster.cleanupPolicy(topic).contains("compact")) {
+        if (cluster.isCompacted(topic)) {
             entry.advise(
                     topic.name()
                             + " is compacted, so Kafka may remove changes before they are read, and those that are left untracked are lost for good. Set its cleanup.policy to delete.");

@@ -112,6 +112,26 @@ public final class Cluster implements AutoCloseable {
                 .all());
     }
 
+    public boolean isCompacted(Topic topic) {
+        return cleanupPolicy(topic).contains("compact");
+    }
+
+    /** A warning, if the change topic may lose changes to compaction. */
+    public Optional<String> compactionWarning(Topic input) {
+        return isCompacted(input)
+                ? Optional.of(
+                        input.name()
+                                + " is compacted, so Kafka may remove changes before they are read. Set its cleanup.policy to delete")
+                : Optional.empty();
+    }
+
+    /** A warning for each way in which an existing topic of ours falls short. */
+    public List<String> shortfalls(TopicSpec spec) {
+        return spec.with(clients.topicSettings()).shortfalls(settings(spec.name())).stream()
+                .map(shortfall -> "the topic " + spec.name() + " has " + shortfall)
+                .toList();
+    }
+
     /** How long it keeps a record; empty if that is for ever. */
     public Optional<Duration> retention(String topic) {
         Map<String, String> settings = settings(topic);

@@ -36,7 +36,7 @@ public final class Incidents {
     public Incidents(Connection connection, TableName table) throws SQLException {
         this.connection = connection;
         this.table = table;
-        incidents = new TableName(table.schema(), "annals_incidents");
+        incidents = table.incidents();
         exists = incidents.exists(connection);
     }
 

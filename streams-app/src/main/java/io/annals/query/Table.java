@@ -56,12 +56,8 @@ public final class Table {
                 .toList();
     }
 
-    public static TableName nameOf(HistoryConfig history) {
-        return new TableName(history.schema(), history.name());
-    }
-
     public static Table open(Connection connection, HistoryConfig history, Values values) throws SQLException {
-        TableName name = nameOf(history);
+        TableName name = history.table();
         if (!name.isHistory(connection)) {
             throw new Unanswered(
                     Unanswered.Reason.NO_TABLE,

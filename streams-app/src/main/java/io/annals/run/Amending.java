@@ -8,7 +8,6 @@ import io.annals.amend.Site;
 import io.annals.capture.CaptureTopics;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
-import io.annals.control.Control;
 import io.annals.kafka.Refusals;
 import io.annals.kafka.Topic;
 import io.annals.report.Messages;
@@ -49,16 +48,7 @@ public final class Amending {
                 if (history.source().captured() && cluster.find(history.topic()).isEmpty()) {
                     cluster.ensure(List.of(new CaptureTopics(config).changes(history.topic())));
                 }
-                return run(
-                        command,
-                        new Site(
-                                config,
-                                cluster,
-                                new Control(cluster, config.name()),
-                                registry,
-                                database,
-                                messages,
-                                shutdown));
+                return run(command, new Site(config, cluster, registry, database, messages, shutdown));
             });
         }
     }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.zaxxer.hikari.HikariDataSource;
 import io.annals.amend.Site;
 import io.annals.config.Config;
-import io.annals.control.Control;
 import io.annals.embedded.EmbeddedBroker;
 import io.annals.kafka.Clients;
 import io.annals.kafka.Cluster;
@@ -43,15 +42,7 @@ public final class Clusters {
         Registry registry = registry(config);
         try (HikariDataSource database = database(config, 1)) {
             return visit(
-                    config,
-                    cluster -> look.apply(new Site(
-                            config,
-                            cluster,
-                            new Control(cluster, config.name()),
-                            registry,
-                            database,
-                            messages,
-                            shutdown)));
+                    config, cluster -> look.apply(new Site(config, cluster, registry, database, messages, shutdown)));
         }
     }
 

@@ -170,16 +170,10 @@ final class HistoryJob {
         messages.say("reading " + history.topic() + " into " + history.outputTopic()
                 + (database == null ? "" : " and " + history.schema() + "." + history.name()));
 
-        if (cluster.cleanupPolicy(start.input()).contains("compact")) {
-            messages.warn(
-                    history.topic()
-                            + " is compacted, so Kafka may remove changes before they are read. Set its cleanup.policy to delete");
-        }
+        cluster.compactionWarning(start.input()).ifPresent(messages::warn);
         for (TopicSpec spec :
                 names.topics(start.input().partitions(), host.config().maxStoredBytes())) {
-            spec.with(cluster.clients().topicSettings())
-                    .shortfalls(cluster.settings(spec.name()))
-                    .forEach(shortfall -> messages.warn("the topic " + spec.name() + " has " + shortfall));
+            cluster.shortfalls(spec).forEach(messages::warn);
         }
     }
 

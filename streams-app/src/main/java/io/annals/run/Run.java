@@ -69,14 +69,7 @@ public final class Run {
                 Metrics metrics = health == null
                         ? null
                         : new Metrics(
-                                new Site(
-                                        config,
-                                        cluster,
-                                        new Control(cluster, config.name()),
-                                        registry,
-                                        database,
-                                        Messages.none(),
-                                        shutdown),
+                                new Site(config, cluster, registry, database, Messages.none(), shutdown),
                                 vitals,
                                 memory)) {
             if (broker != null) {

@@ -87,7 +87,7 @@ final class TableLoader {
         this.cluster = site.cluster();
         this.topic = topic;
         this.shutdown = site.shutdown().child();
-        table = new TableName(names.history().schema(), names.history().name());
+        table = names.history().table();
         group = instance == null
                 ? Map.of()
                 : Map.of(

@@ -44,7 +44,7 @@ public final class Show {
                                 .page(null, 1)
                                 .items()
                                 .isEmpty()) {
-                    throw Problem.stop(Table.nameOf(history) + " has no version of the key " + timeline.key());
+                    throw Problem.stop(history.table() + " has no version of the key " + timeline.key());
                 }
                 return timeline;
             }));

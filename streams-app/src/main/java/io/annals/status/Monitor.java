@@ -7,7 +7,6 @@ import io.annals.config.HistoryConfig;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.postgres.Loaded;
-import io.annals.postgres.TableName;
 import io.annals.report.Problem;
 import io.annals.topology.HistoryNames;
 import java.sql.Connection;
@@ -72,7 +71,7 @@ public final class Monitor {
     private Map<Integer, Long> loaded(DataSource database, Topic output) {
         try (Connection connection = database.getConnection()) {
             databaseProblem = null;
-            return Loaded.read(connection, new TableName(history.schema(), history.name()), output.name(), output.id())
+            return Loaded.read(connection, history.table(), output.name(), output.id())
                     .next();
         } catch (SQLException failure) {
             databaseProblem = Problem.describe(failure);

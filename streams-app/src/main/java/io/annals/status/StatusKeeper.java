@@ -52,7 +52,7 @@ public final class StatusKeeper {
         this.history = history;
         this.database = database;
         cluster = site.cluster();
-        table = new TableName(history.schema(), history.name());
+        table = history.table();
         completeness = new Completeness(site, history);
         unloaded = new Backlog(cluster);
     }

@@ -37,11 +37,7 @@ final class StatusTables {
         this.table = table;
         this.output = output;
         status = table.status().sql();
-        incidents = incidentTable().sql();
-    }
-
-    private TableName incidentTable() {
-        return new TableName(table.schema(), "annals_incidents");
+        incidents = table.incidents().sql();
     }
 
     /** Makes what is missing, and locks the history's row until the commit. */
@@ -49,7 +45,7 @@ final class StatusTables {
         Sql.execute(
                 connection,
                 "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'; SET LOCAL idle_in_transaction_session_timeout = '60s'");
-        if (!table.status().exists(connection) || !incidentTable().exists(connection)) {
+        if (!table.status().exists(connection) || !table.incidents().exists(connection)) {
             create(connection);
         }
         if (Sql.isTrue(
@@ -84,7 +80,7 @@ final class StatusTables {
                     dead_letters bigint NOT NULL DEFAULT 0, checked_at timestamptz NOT NULL DEFAULT now(), topic_id text NOT NULL,
                     dead_letter_topic_id text, dead_letter_offsets bigint[], format integer NOT NULL)""");
         }
-        if (!incidentTable().exists(connection)) {
+        if (!table.incidents().exists(connection)) {
             Sql.execute(connection, "CREATE TABLE " + incidents + """
                      (history text, id text, kind text NOT NULL, noted_at timestamptz NOT NULL, key text, detail text NOT NULL,
                     source_from timestamptz, source_to timestamptz, kafka_partition integer, kafka_offset bigint, PRIMARY KEY (history, id))""");

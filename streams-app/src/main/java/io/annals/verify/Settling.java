@@ -66,8 +66,7 @@ final class Settling {
             return "the connector is far behind the source";
         }
         StoredProgress stored = StoredProgress.read(cluster, names);
-        TableName table =
-                new TableName(names.history().schema(), names.history().name());
+        TableName table = names.history().table();
         boolean loaded = awaitReader(input, () -> stored.nextOffsets(cluster.committed(names.applicationId(), input)))
                 && awaitReader(output, () -> {
                     try (Connection connection = requireNonNull(site.database()).getConnection()) {

@@ -9,7 +9,6 @@ import io.annals.history.Erasures;
 import io.annals.history.Key;
 import io.annals.history.Settings;
 import io.annals.kafka.Topic;
-import io.annals.postgres.TableName;
 import io.annals.schema.MetaColumn;
 import io.annals.schema.RawJson;
 import io.annals.schema.Row;
@@ -95,8 +94,7 @@ final class SourceCheck {
     void run(Topic output, Wait wait, Consumer<Mismatch> each) throws SQLException {
         for (look = 0; look < LOOKS; look++) {
             suspects = 0;
-            try (TableSnapshot snapshot = new TableSnapshot(
-                    requireNonNull(site.database()), new TableName(history.schema(), history.name()), output)) {
+            try (TableSnapshot snapshot = new TableSnapshot(requireNonNull(site.database()), history.table(), output)) {
                 snapshot.lastRows(layout, this::remember);
             }
             compare(each);

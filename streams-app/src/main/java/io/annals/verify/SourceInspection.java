@@ -83,7 +83,7 @@ public final class SourceInspection implements Inspection {
 
     private static TableLayout tableLayout(Site site, HistoryConfig history, Topic output, Layout layout)
             throws SQLException {
-        TableName table = new TableName(history.schema(), history.name());
+        TableName table = history.table();
         try (TableSnapshot snapshot = new TableSnapshot(requireNonNull(site.database()), table, output)) {
             if (!snapshot.exists()) {
                 throw Problem.stop(

@@ -29,7 +29,7 @@ public final class Verification {
     public Verification(Site site, HistoryConfig history, int limit) {
         this.site = site;
         this.history = history;
-        table = new TableName(history.schema(), history.name());
+        table = history.table();
         database = site.requireDatabase("verify");
         findings = new Findings(history.name(), limit);
     }
