@@ -1,8 +1,6 @@
 package io.annals.amend;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import io.annals.config.HistoryConfig;
@@ -12,8 +10,6 @@ import io.annals.history.Amended;
 import io.annals.history.Corrections;
 import io.annals.history.Event;
 import io.annals.history.EventOrder;
-import io.annals.history.Key;
-import io.annals.history.KeyState;
 import io.annals.history.LastRow;
 import io.annals.history.Marks;
 import io.annals.history.Moment;
@@ -31,21 +27,17 @@ import io.annals.schema.Version;
 import io.annals.state.Binding;
 import io.annals.state.DecoderMemory;
 import io.annals.state.Progress;
-import io.annals.state.Scratch;
 import io.annals.state.Sweep;
 import io.annals.topology.StoredProgress;
 import io.annals.topology.Survey;
-import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.jspecify.annotations.Nullable;
@@ -59,6 +51,7 @@ final class Replay implements Work {
     private final Rules rules;
     private final Outcomes outcomes;
     private final Input input;
+    private final Donors donors;
     private Map<Integer, Long> first = Map.of();
     private Map<Integer, Long> end = Map.of();
     private List<Event.Truncate> truncates = List.of();
@@ -78,6 +71,7 @@ final class Replay implements Work {
         rules = new Rules(history.rules());
         outcomes = new Outcomes(workspace);
         input = new Input(workspace, formats, outcomes);
+        donors = new Donors(workspace, basis, rules, new Log(List.of()));
     }
 
     @Override
@@ -125,7 +119,7 @@ final class Replay implements Work {
                 .collect(toSet());
         sortedTruncates = sortedTruncates();
         placement = new Placement(workspace, input.forms());
-        findDonors();
+        donors.find();
     }
 
     private boolean readsWholeLog() {
@@ -143,74 +137,6 @@ final class Replay implements Work {
                                 || workspace.stored().truncates().held().contains(truncate))
                         .filter(truncate -> seen.add(truncate.moment()))
                         .toList();
-    }
-
-    /** In the topic's order, since a key that gives values may have taken them from another. */
-    private void findDonors() {
-        try (Scratch.Cursor moves = workspace.scratch().scan(Scratch.Space.MOVES, new byte[0])) {
-            while (moves.hasNext()) {
-                workspace.site().shutdown().throwIfRequested();
-                byte[] place = moves.name();
-                ByteBuffer numbers = ByteBuffer.wrap(place);
-                KeyState donor = stateBefore(
-                        workspace.folders().get(new Key(new String(moves.take(), UTF_8))),
-                        Math.toIntExact(numbers.getLong()),
-                        numbers.getLong());
-                workspace
-                        .scratch()
-                        .put(
-                                Scratch.Space.DONORS,
-                                place,
-                                donor == null
-                                        ? null
-                                        : workspace.folders().codec().states().encode(donor));
-            }
-        }
-    }
-
-    /** A partition's task knows only its own keys. */
-    private @Nullable KeyState stateBefore(Folder folder, int partition, long offset) {
-        Predicate<Origin> earlier = origin ->
-                Objects.equals(origin.partition(), partition) && requireNonNullElse(origin.offset(), 0L) < offset;
-        List<Event.Located> events = folder.events().stream()
-                .map(Folder.Filed::event)
-                .filter(event -> earlier.test(event.origin()))
-                .toList();
-        if (events.isEmpty() && workspace.input().partitions() > 1) {
-            return null;
-        }
-        Instant moved = folder.events().stream()
-                .map(Folder.Filed::event)
-                .filter(event -> event instanceof Event.Change
-                        && Objects.equals(event.origin().partition(), partition)
-                        && requireNonNull(event.origin().offset()) <= offset)
-                .map(event -> event.origin().time())
-                .reduce((one, next) -> next)
-                .orElse(Instant.MAX);
-        Predicate<Origin> counts = origin -> origin.isCorrection()
-                ? !origin.time().isAfter(moved)
-                : earlier.test(origin) || origin.imported() || !Objects.equals(origin.partition(), partition);
-        Amended current = workspace.keys().current(folder, workspace.versions(folder));
-        if (history.byValidTime()) {
-            return new Resort(rules, folder.key(), current, Truncates.NONE)
-                    .stateAfter(new Log(List.of()), events, counts);
-        }
-        List<Version> versions =
-                basis.versions(folder, current.versions(), new Report(history.name(), "", true)).stream()
-                        .filter(version -> counts.test(version.origin()))
-                        .toList();
-        boolean hasLaterRows = folder.events().stream()
-                .anyMatch(filed ->
-                        !filed.event().deletes() && !earlier.test(filed.event().origin()));
-        return new Rebuild(
-                        rules,
-                        new Log(List.of()),
-                        folder.key(),
-                        versions,
-                        hasLaterRows ? null : current.state(),
-                        events)
-                .run(null)
-                .state();
     }
 
     @Override
@@ -376,16 +302,7 @@ final class Replay implements Work {
 
         @Override
         public @Nullable LastRow donor(Event.Change change) {
-            byte[] stored = workspace
-                    .scratch()
-                    .get(
-                            Scratch.Space.DONORS,
-                            Scratch.numbers(
-                                    requireNonNull(change.origin().partition()),
-                                    requireNonNull(change.origin().offset())));
-            return stored == null
-                    ? null
-                    : workspace.folders().codec().states().decode(stored).lastRow();
+            return donors.of(change);
         }
 
         @Override
