@@ -1,10 +1,16 @@
 package io.annals.postgres;
 
+import static java.util.Objects.requireNonNull;
+
+import io.annals.schema.BadRecord;
 import io.annals.schema.TableLayout;
+import io.annals.schema.TableRow;
 import io.annals.schema.registry.Registry;
+import io.annals.schema.topic.EncodedRow;
 import io.annals.schema.topic.HistoryDecoder;
 import io.annals.schema.topic.HistoryRecord;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -12,12 +18,37 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
 /** Records of a history topic. Only whole changes count: the records of one that has not ended wait for the next batch. */
 public final class Batch {
-    record Item(long offset, HistoryRecord record) {}
+    /** About what a record's objects take in the heap, besides its row. */
+    private static final int OVERHEAD = 200;
+
+    record Item(int partition, long offset, HistoryRecord<EncodedRow> record) {
+        TableLayout table() {
+            return requireNonNull(record.row()).table();
+        }
+
+        TableRow row() {
+            return decoded(EncodedRow::decode);
+        }
+
+        TableRow ends() {
+            return decoded(EncodedRow::decodeEnds);
+        }
+
+        private TableRow decoded(Function<EncodedRow, TableRow> decode) {
+            try {
+                return decode.apply(requireNonNull(record.row()));
+            } catch (BadRecord malformed) {
+                throw new BadRecord("offset " + offset + " of partition " + partition + ": " + malformed.reason());
+            }
+        }
+    }
 
     private final HistoryDecoder decoder;
     private final Map<Integer, Long> stored;
@@ -26,25 +57,31 @@ public final class Batch {
     private final Map<Integer, List<Item>> whole = new HashMap<>();
     private int records;
     private long bytes;
+    private boolean hasMarker;
 
     /** Starts from the next offset of each partition, as {@link HistoryWriter#offsets} gave them. */
     public Batch(Map<Integer, Long> stored, @Nullable Registry registry) {
-        decoder = new HistoryDecoder(registry);
+        this(new HistoryDecoder(registry), stored);
+    }
+
+    private Batch(HistoryDecoder decoder, Map<Integer, Long> stored) {
+        this.decoder = decoder;
         this.stored = new HashMap<>(stored);
     }
 
     /** Throws {@link BadRecord} for a record that is not a version in a known format. */
     public void add(int partition, long offset, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
-        HistoryRecord record = decoder.read(key, value, headers);
+        HistoryRecord<EncodedRow> record = decoder.skim(key, value, headers);
         List<Item> change = unfinished.computeIfAbsent(partition, unused -> new ArrayList<>());
         records++;
-        bytes += value == null ? 0 : value.length;
+        bytes += OVERHEAD + (record.row() == null ? 0 : record.row().size());
         if (!record.echo()) {
-            change.add(new Item(offset, record));
+            change.add(new Item(partition, offset, record));
         }
         // An echo comes from another task, and so can land in the middle of a change.
         if (record.echo() ? change.isEmpty() : record.endsChange()) {
             whole.computeIfAbsent(partition, unused -> new ArrayList<>()).addAll(change);
+            hasMarker |= record.marker() != null;
             change.clear();
             reached.put(partition, offset + 1);
         }
@@ -58,6 +95,7 @@ public final class Batch {
         return records;
     }
 
+    /** What it takes in the heap. */
     public long bytes() {
         return bytes;
     }
@@ -83,25 +121,45 @@ public final class Batch {
     /** One by valid time comes first, since it asks the most of the table. */
     List<TableLayout> layouts() {
         Set<TableLayout> layouts = new LinkedHashSet<>();
-        whole.values()
-                .forEach(items -> items.forEach(item -> {
-                    if (item.record.row() != null) {
-                        layouts.add(item.record.row().table());
-                    }
-                }));
+        for (List<Item> items : whole.values()) {
+            for (Item item : items) {
+                if (item.record.row() != null) {
+                    layouts.add(item.table());
+                }
+            }
+        }
         return layouts.stream()
                 .sorted(Comparator.comparing(layout -> !layout.byValidTime()))
                 .toList();
     }
 
     boolean hasMarker() {
-        return whole.values().stream().flatMap(List::stream).anyMatch(item -> item.record.marker() != null);
+        return hasMarker;
+    }
+
+    /** At most so many batches that have this one's whole changes between them, each those of other partitions. */
+    List<Batch> split(int most) {
+        List<Batch> parts = Stream.generate(() -> new Batch(decoder, stored))
+                .limit(Math.min(most, reached.size()))
+                .toList();
+        List<Integer> longestFirst = reached.keySet().stream()
+                .sorted(Comparator.comparing(partition -> -items(partition).size()))
+                .toList();
+        for (int partition : longestFirst) {
+            Batch shortest = Collections.min(parts, Comparator.comparing(Batch::records));
+            shortest.reached.put(partition, requireNonNull(reached.get(partition)));
+            shortest.whole.put(partition, items(partition));
+            // One more, so that no part is left without a partition.
+            shortest.records += items(partition).size() + 1;
+        }
+        return parts;
     }
 
     void written() {
         stored.putAll(reached);
         reached.clear();
         whole.clear();
+        hasMarker = false;
         records = 0;
         bytes = 0;
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.annals.schema.Casts;
+import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
 import io.annals.schema.Interval;
 import io.annals.schema.Kind;
@@ -19,6 +20,7 @@ import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.OffsetTime;
 import java.time.ZoneOffset;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -32,7 +34,7 @@ import org.postgresql.core.Oid;
 /** Adds rows with COPY in PostgreSQL's binary format. */
 final class BinaryCopy {
     private static final byte[] SIGNATURE = {'P', 'G', 'C', 'O', 'P', 'Y', '\n', (byte) 0xFF, '\r', '\n', 0};
-    private static final Instant POSTGRES_EPOCH = Instant.parse("2000-01-01T00:00:00Z");
+    private static final long EPOCH_MICROS = Times.micros(Instant.parse("2000-01-01T00:00:00Z"));
     private static final long EPOCH_DAY = LocalDate.of(2000, 1, 1).toEpochDay();
     private static final int NUMERIC_GROUP = 4;
 
@@ -41,12 +43,14 @@ final class BinaryCopy {
     private BinaryCopy() {}
 
     /** @param types those that the table has, which may be wider than the rows' own */
-    static void copy(Connection connection, TableName table, Map<String, ColumnType> types, List<Row> rows)
+    static void copy(
+            Connection connection, TableName table, Map<String, ColumnType> types, Layout layout, Iterator<Row> rows)
             throws SQLException {
-        Layout layout = rows.get(0).layout();
         List<ColumnType> targets = layout.names().stream()
                 .map(name -> requireNonNull(types.get(name)))
                 .toList();
+        boolean widens =
+                !targets.equals(layout.columns().stream().map(Column::type).toList());
         BinaryCopy data = new BinaryCopy();
         data.out.put(SIGNATURE).putInt(0).putInt(0);
         CopyIn copy = connection
@@ -54,10 +58,11 @@ final class BinaryCopy {
                 .getCopyAPI()
                 .copyIn("COPY " + table.sql() + " (" + Sql.names(layout.names()) + ") FROM STDIN (FORMAT binary)");
         try {
-            for (Row row : rows) {
+            while (rows.hasNext()) {
+                Row row = rows.next();
                 data.room(0).putShort((short) row.size());
                 for (int i = 0; i < row.size(); i++) {
-                    data.field(targets.get(i), Casts.widened(row, i, targets.get(i)));
+                    data.field(targets.get(i), widens ? Casts.widened(row, i, targets.get(i)) : row.value(i));
                 }
                 // Sent in pieces, so that the server works while the rest is encoded.
                 if (data.out.position() > 1 << 15) {
@@ -146,9 +151,7 @@ final class BinaryCopy {
     private void timestamp(Instant instant) {
         int infinity = Times.infinity(instant);
         out.putLong(
-                infinity == 0
-                        ? Times.micros(instant) - Times.micros(POSTGRES_EPOCH)
-                        : infinity > 0 ? Long.MAX_VALUE : Long.MIN_VALUE);
+                infinity == 0 ? Times.micros(instant) - EPOCH_MICROS : infinity > 0 ? Long.MAX_VALUE : Long.MIN_VALUE);
     }
 
     private void bits(String bits) {

@@ -1,5 +1,6 @@
 package io.annals.postgres;
 
+import io.annals.schema.BadRecord;
 import io.annals.schema.ColumnType;
 import io.annals.schema.TableLayout;
 import io.annals.schema.topic.Marker;
@@ -127,6 +128,8 @@ public final class HistoryWriter {
         List<String> done;
         try {
             done = writeRows(connection, batch, standings.get(), types);
+        } catch (BadRecord malformed) {
+            throw WriteRefused.forGood(name + " cannot be loaded past " + malformed.reason());
         } catch (SQLException failure) {
             if (Sql.isUniqueViolation(failure)) {
                 throw WriteRefused.forGood(name
@@ -160,7 +163,7 @@ public final class HistoryWriter {
                 } else if (standing.stages()) {
                     staging.add(standing.epoch(), item);
                 } else {
-                    changes.add(item.record());
+                    changes.add(item);
                 }
             }
         }

@@ -9,7 +9,14 @@ public final class Pool {
     public static final String URL_FORM =
             "must be like jdbc:postgresql://HOST:5432/DATABASE, with the user and password in keys of their own";
 
+    private static final int MAX_CONNECTIONS = 8;
+
     private Pool() {}
+
+    /** How many connections each of so many histories may write with at once. One is left for all else. */
+    public static int connectionsEach(int histories) {
+        return Math.max(1, Math.min(Runtime.getRuntime().availableProcessors(), MAX_CONNECTIONS - 1) / histories);
+    }
 
     public static boolean isUsable(String url) {
         return !url.matches("[^?]*@.*") && Driver.parseURL(url, null) != null;
@@ -25,7 +32,7 @@ public final class Pool {
         pool.setPassword(password);
         pool.addDataSourceProperty("ApplicationName", "annals");
         pool.addDataSourceProperty("tcpKeepAlive", "true");
-        pool.setMaximumPoolSize(Math.min(writers + 1, 8));
+        pool.setMaximumPoolSize(Math.min(writers + 1, MAX_CONNECTIONS));
         pool.setMinimumIdle(0);
         pool.setInitializationFailTimeout(-1);
         pool.setConnectionTimeout(3000);

@@ -9,11 +9,13 @@ import io.annals.schema.Layout;
 import io.annals.schema.PgText;
 import io.annals.schema.TableLayout;
 import io.annals.schema.TableRow;
+import io.annals.schema.topic.EncodedRow;
 import io.annals.schema.topic.HistoryRecord;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -23,26 +25,33 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Records that go straight to the table, folded to the last word on each version. */
 final class RowChanges {
-    private record Entry(Action action, TableRow row) {}
+    /** Few enough that their values are garbage before the collector comes. */
+    private static final int ROWS_PER_UPDATE = 2000;
 
-    private record Group(TableLayout layout, boolean onlyEnds, boolean open) {}
+    private record Entry(Action action, Batch.Item item) {}
+
+    private record Decoded(Batch.Item item, TableRow row) {}
+
+    private record Group(TableLayout layout, boolean open) {}
 
     private final Map<String, Entry> versions = new LinkedHashMap<>();
     private final Set<String> withdrawn = new HashSet<>();
 
-    void add(HistoryRecord record) {
+    void add(Batch.Item item) {
+        HistoryRecord<EncodedRow> record = item.record();
         if (record.row() == null) {
             versions.remove(record.versionId());
             withdrawn.add(record.versionId());
         } else {
             versions.merge(
                     record.versionId(),
-                    new Entry(record.action(), record.row()),
+                    new Entry(record.action(), item),
                     (earlier, later) ->
-                            new Entry(earlier.action == Action.OPEN ? Action.OPEN : Action.REVISE, later.row));
+                            new Entry(earlier.action == Action.OPEN ? Action.OPEN : Action.REVISE, later.item));
         }
     }
 
@@ -54,7 +63,7 @@ final class RowChanges {
                     "DELETE FROM " + table.sql() + " WHERE " + Sql.name(offsets.idColumn(connection)) + " = ANY (?)",
                     (Object) withdrawn.toArray(String[]::new));
         }
-        if (versions.values().stream().noneMatch(entry -> entry.row.table().byValidTime())) {
+        if (versions.values().stream().noneMatch(entry -> entry.item.table().byValidTime())) {
             upsert(connection, table, types);
             return;
         }
@@ -78,15 +87,16 @@ final class RowChanges {
     private void removeOpenRows(Connection connection, TableName table, Map<String, ColumnType> types)
             throws SQLException {
         for (Entry entry : versions.values()) {
-            if (entry.row.isOpen()) {
-                Layout layout = entry.row.table().layout();
-                StringBuilder sql = new StringBuilder(
-                        "DELETE FROM " + table.sql() + " WHERE " + HistoryViews.isOpen(entry.row.table()));
+            TableRow row = entry.item.row();
+            if (row.isOpen()) {
+                Layout layout = row.table().layout();
+                StringBuilder sql =
+                        new StringBuilder("DELETE FROM " + table.sql() + " WHERE " + HistoryViews.isOpen(row.table()));
                 List<String> parts = new ArrayList<>();
                 for (String column : layout.key()) {
                     ColumnType type = requireNonNull(types.get(column));
                     sql.append(" AND " + Sql.name(column) + " = ?::" + type.sql());
-                    parts.add(PgText.of(requireNonNull(Casts.widened(entry.row.row(), layout.indexOf(column), type))));
+                    parts.add(PgText.of(requireNonNull(Casts.widened(row.row(), layout.indexOf(column), type))));
                 }
                 Sql.update(connection, sql.toString(), parts.toArray());
             }
@@ -94,40 +104,72 @@ final class RowChanges {
     }
 
     private void upsert(Connection connection, TableName table, Map<String, ColumnType> types) throws SQLException {
-        List<TableRow> added = new ArrayList<>();
-        List<Entry> updates = new ArrayList<>();
+        List<Batch.Item> added = new ArrayList<>();
+        List<Batch.Item> closed = new ArrayList<>();
+        List<Decoded> revised = new ArrayList<>();
         for (Entry entry : versions.values()) {
-            if (entry.action == Action.OPEN) {
-                added.add(entry.row);
-            } else {
-                updates.add(entry);
+            switch (entry.action) {
+                case OPEN -> added.add(entry.item);
+                case CLOSE -> closed.add(entry.item);
+                default -> revised.add(new Decoded(entry.item, entry.item.row()));
             }
         }
         // The index that allows one open row per key is checked row by row, so closing comes first.
-        updates.sort(Comparator.comparing(entry -> entry.row.isOpen()));
-        for (List<Entry> alike : group(
-                        updates,
-                        entry -> new Group(entry.row.table(), entry.action == Action.CLOSE, entry.row.isOpen()))
-                .values()) {
-            // Compaction may have removed a version's opening record, so what is not there is added.
-            added.addAll(SetUpdate.update(
-                    connection,
-                    table,
-                    types,
-                    alike.stream().map(Entry::row).toList(),
-                    alike.get(0).action == Action.CLOSE));
+        for (List<Batch.Item> alike : group(closed, Batch.Item::table).values()) {
+            for (int from = 0; from < alike.size(); from += ROWS_PER_UPDATE) {
+                List<Decoded> some = alike.subList(from, Math.min(alike.size(), from + ROWS_PER_UPDATE)).stream()
+                        .map(item -> new Decoded(item, item.ends()))
+                        .toList();
+                added.addAll(update(connection, table, types, some, true));
+            }
         }
-        insert(connection, table, types, added);
+        revised.sort(Comparator.comparing(version -> version.row.isOpen()));
+        for (List<Decoded> alike : group(revised, version -> new Group(version.row.table(), version.row.isOpen()))
+                .values()) {
+            added.addAll(update(connection, table, types, alike, false));
+        }
+        insert(connection, table, types, added, Batch.Item::table, Batch.Item::row);
+    }
+
+    /** Returns what the table lacks: compaction may have removed a version's opening record. */
+    private static List<Batch.Item> update(
+            Connection connection,
+            TableName table,
+            Map<String, ColumnType> types,
+            List<Decoded> versions,
+            boolean onlyEnds)
+            throws SQLException {
+        BitSet found = SetUpdate.update(
+                connection, table, types, versions.stream().map(Decoded::row).toList(), onlyEnds);
+        return IntStream.range(0, versions.size())
+                .filter(i -> !found.get(i))
+                .mapToObj(i -> versions.get(i).item)
+                .toList();
     }
 
     static void insert(Connection connection, TableName table, Map<String, ColumnType> types, List<TableRow> rows)
             throws SQLException {
-        for (List<TableRow> alike : group(rows, TableRow::table).values()) {
+        insert(connection, table, types, rows, TableRow::table, row -> row);
+    }
+
+    /** Each row is decoded only as it is sent, while the server works on those before it. */
+    private static <T> void insert(
+            Connection connection,
+            TableName table,
+            Map<String, ColumnType> types,
+            List<T> rows,
+            Function<T, TableLayout> layout,
+            Function<T, TableRow> decode)
+            throws SQLException {
+        for (Map.Entry<TableLayout, List<T>> alike : group(rows, layout).entrySet()) {
             BinaryCopy.copy(
                     connection,
                     table,
                     types,
-                    alike.stream().map(row -> AdoptedForm.of(row, types)).toList());
+                    alike.getKey().layout(),
+                    alike.getValue().stream()
+                            .map(row -> AdoptedForm.of(decode.apply(row), types))
+                            .iterator());
         }
     }
 

@@ -26,12 +26,12 @@ final class SetUpdate {
     private SetUpdate() {}
 
     /**
-     * Returns the versions that the table does not have.
+     * Returns the places of the versions that the table has.
      *
      * @param versions all of one layout
      * @param onlyEnds whether the rows differ from the table's only in being closed
      */
-    static List<TableRow> update(
+    static BitSet update(
             Connection connection,
             TableName table,
             Map<String, ColumnType> types,
@@ -41,7 +41,7 @@ final class SetUpdate {
         TableLayout layout = versions.get(0).table();
         List<String> identity = layout.identity();
         List<String> changing = onlyEnds
-                ? List.of(layout.name(MetaColumn.VALID_TO), layout.name(MetaColumn.IS_CURRENT))
+                ? layout.ends()
                 : layout.layout().names().stream()
                         .filter(name -> !identity.contains(name))
                         .toList();
@@ -67,10 +67,7 @@ final class SetUpdate {
 
         BitSet found = new BitSet();
         Sql.query(connection, row -> row.getInt(1) - 1, sql, arrays).forEach(found::set);
-        return IntStream.range(0, versions.size())
-                .filter(i -> !found.get(i))
-                .mapToObj(versions::get)
-                .toList();
+        return found;
     }
 
     private static @Nullable String[] texts(List<Row> rows, int place, ColumnType type) {

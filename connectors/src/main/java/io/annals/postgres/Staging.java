@@ -14,6 +14,7 @@ import io.annals.schema.PgText;
 import io.annals.schema.RawJson;
 import io.annals.schema.Row;
 import io.annals.schema.TableRow;
+import io.annals.schema.topic.EncodedRow;
 import io.annals.schema.topic.HistoryRecord;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -74,7 +75,7 @@ final class Staging {
     }
 
     void add(int epoch, Batch.Item item) {
-        HistoryRecord record = item.record();
+        HistoryRecord<EncodedRow> record = item.record();
         boolean erases = record.action() == Action.ERASE;
         boolean replaces = epoch % 2 == 1 && !erases && (record.row() == null || record.action() == Action.REVISE);
         rows.add(new Row(LAYOUT, new @Nullable Object[] {
@@ -84,7 +85,7 @@ final class Staging {
             record.versionId(),
             replaces,
             erases,
-            record.row() == null ? null : cells(record.row())
+            record.row() == null ? null : cells(item.row())
         }));
     }
 
@@ -102,7 +103,11 @@ final class Staging {
     void write(Connection connection) throws SQLException {
         if (!rows.isEmpty()) {
             BinaryCopy.copy(
-                    connection, staged, LAYOUT.columns().stream().collect(toMap(Column::name, Column::type)), rows);
+                    connection,
+                    staged,
+                    LAYOUT.columns().stream().collect(toMap(Column::name, Column::type)),
+                    LAYOUT,
+                    rows.iterator());
         }
     }
 

@@ -1,5 +1,6 @@
 package io.annals.postgres;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -114,8 +115,12 @@ class HistoryWriterTest {
     }
 
     private void send(Action action, Version version, boolean endsChange) {
+        send(0, action, version, endsChange);
+    }
+
+    private void send(int partition, Action action, Version version, boolean endsChange) {
         batch.add(
-                0,
+                partition,
                 offset++,
                 ENCODER.key(version.id()),
                 ENCODER.value(format.row(version)),
@@ -429,5 +434,84 @@ class HistoryWriterTest {
                                 .toList());
             }
         }
+    }
+
+    /** Every key gets a version at this second, which closes that of the second before. */
+    private void changeEveryKey(int keys, int second) {
+        for (int id = 0; id < keys; id++) {
+            if (second > 1) {
+                send(
+                        id % 3,
+                        Action.CLOSE,
+                        versionOf(id, second - 1, "plan", "text", "p" + (second - 1))
+                                .closedAt(Instant.ofEpochSecond(second)),
+                        false);
+            }
+            send(id % 3, Action.OPEN, versionOf(id, second, "plan", "text", "p" + second), true);
+        }
+    }
+
+    private List<String> rowsByPlan() throws SQLException {
+        return query(
+                "SELECT concat_ws(' ', plan, count(*), count(valid_to), count(DISTINCT xmin::text)) FROM t GROUP BY plan ORDER BY plan");
+    }
+
+    @Test
+    void aLargeBatchIsWrittenInSharesOnceTheTableFitsIt() throws SQLException {
+        ParallelWriter both = new ParallelWriter(List.of(writer, writer("topic-id")));
+        changeEveryKey(6000, 1);
+        assertThat(both.write(batch)).isTrue();
+        assertThat(rowsByPlan()).containsExactly("p1 6000 0 1");
+
+        changeEveryKey(6000, 2);
+        assertThat(both.write(batch)).isTrue();
+
+        assertThat(rowsByPlan()).containsExactly("p1 6000 6000 2", "p2 6000 0 2");
+        assertThat(batch.isEmpty()).isTrue();
+        assertThat(both.offsets()).isEqualTo(Map.of(0, batch.stored(0), 1, batch.stored(1), 2, offset));
+    }
+
+    @Test
+    void aShareThatIsStaleOrRefusedLeavesItsOwnPartitionWhereItWas() throws SQLException {
+        ParallelWriter all = new ParallelWriter(List.of(writer, writer("topic-id"), writer("topic-id")));
+        changeEveryKey(6000, 1);
+        assertThat(all.write(batch)).isTrue();
+        Sql.execute(sql, "UPDATE annals_offsets SET next_offset = 7 WHERE partition = 1");
+        changeEveryKey(6000, 2);
+
+        assertThat(all.write(batch)).isFalse();
+
+        assertThat(query("SELECT concat_ws(' ', id % 3, count(*)) FROM t GROUP BY id % 3 ORDER BY 1"))
+                .containsExactly("0 4000", "1 2000", "2 4000");
+        assertThat(all.offsets()).containsEntry(1, 7L).containsEntry(2, offset);
+
+        batch = new Batch(all.offsets(), null);
+        send(0, Action.OPEN, versionOf(9999, 1, "plan", "text", "p1"), true);
+        assertThat(all.write(batch)).isTrue();
+        changeEveryKey(6000, 3);
+        assertThatThrownBy(() -> all.write(batch))
+                .isInstanceOf(WriteRefused.class)
+                .hasMessageContaining("second open row");
+        assertThat(all.offsets()).containsEntry(1, 7L).containsEntry(2, offset);
+    }
+
+    @Test
+    void aMalformedValueIsRefusedWithItsPlaceAndNothingIsWritten() throws SQLException {
+        writeInTurn(plan(1, "free"));
+        Version broken = versionOf(2, 2, "plan", "text", "pro");
+        send(Action.OPEN, versionOf(3, 2, "plan", "text", "pro"), true);
+        batch.add(
+                0,
+                41,
+                ENCODER.key(broken.id()),
+                new String(ENCODER.value(format.row(broken)), UTF_8)
+                        .replace("\"id\":2", "\"id\":\"two\"")
+                        .getBytes(UTF_8),
+                HistoryHeaders.of("topic-id", "open", true));
+
+        assertThatThrownBy(this::write)
+                .isInstanceOf(WriteRefused.class)
+                .hasMessageContainingAll("offset 41 of partition 0", "two");
+        assertThat(query("SELECT plan FROM t")).containsExactly("free");
     }
 }

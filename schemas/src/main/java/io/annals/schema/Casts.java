@@ -192,7 +192,8 @@ public final class Casts {
     }
 
     private static Instant instant(Object value) {
-        return Times.storable(Times.instant(moment(value), ZoneOffset.UTC));
+        Object moment = moment(value);
+        return Times.storable(moment instanceof Instant instant ? instant : Times.instant(moment, ZoneOffset.UTC));
     }
 
     private static LocalDate date(Object value) {

@@ -61,6 +61,11 @@ public enum Kind {
         return this == DATE || this == TIMESTAMP || this == TIMESTAMPTZ;
     }
 
+    /** Whether its values are strings. */
+    public boolean isText() {
+        return this == UNKNOWN || this == TEXT || isJson() || this == VARBIT || this == POINT;
+    }
+
     public boolean isJson() {
         return this == JSON || this == JSONB;
     }

@@ -52,10 +52,11 @@ public final class Layout {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Layout that
-                && hash == that.hash
-                && columns.equals(that.columns)
-                && key.equals(that.key);
+        return this == other
+                || (other instanceof Layout that
+                        && hash == that.hash
+                        && columns.equals(that.columns)
+                        && key.equals(that.key));
     }
 
     @Override

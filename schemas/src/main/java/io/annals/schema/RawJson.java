@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -156,6 +157,8 @@ public final class RawJson {
             json.writeString(text);
         } else if (value instanceof Long whole) {
             json.writeNumber(whole);
+        } else if (value instanceof Instant) {
+            json.writeString(Times.iso(value));
         } else if (value instanceof Boolean flag) {
             json.writeBoolean(flag);
         } else if (value instanceof BigDecimal decimal) {

@@ -48,6 +48,11 @@ public record TableLayout(
                 .toList();
     }
 
+    /** The columns that closing a version sets. */
+    public List<String> ends() {
+        return List.of(name(MetaColumn.VALID_TO), name(MetaColumn.IS_CURRENT));
+    }
+
     public boolean isBitemporal() {
         return meta.containsKey(MetaColumn.RECORDED_FROM);
     }

@@ -11,7 +11,6 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Times at PostgreSQL's resolution, a microsecond: to and from numbers and ISO 8601. */
 public final class Times {
@@ -22,7 +21,6 @@ public final class Times {
 
     private static final long LAST_DAY = 2_145_042_905;
     private static final long LAST_SECOND = Long.MAX_VALUE / MICROS_PER_SECOND - 1;
-    private static final int SECONDS_END = "2026-01-01T00:00:00".length();
 
     private static final Pattern OFFSET_WITHOUT_COLON = Pattern.compile("([+-]\\d\\d)(\\d\\d)$");
 
@@ -47,10 +45,13 @@ public final class Times {
 
     /** 1 for infinity, -1 for -infinity, 0 for any other value. */
     public static int infinity(Object value) {
-        if (value.equals(Instant.MAX) || value.equals(LocalDateTime.MAX) || value.equals(LocalDate.MAX)) {
+        if (value instanceof Instant instant) {
+            return instant.equals(Instant.MAX) ? 1 : instant.equals(Instant.MIN) ? -1 : 0;
+        }
+        if (value.equals(LocalDateTime.MAX) || value.equals(LocalDate.MAX)) {
             return 1;
         }
-        return value.equals(Instant.MIN) || value.equals(LocalDateTime.MIN) || value.equals(LocalDate.MIN) ? -1 : 0;
+        return value.equals(LocalDateTime.MIN) || value.equals(LocalDate.MIN) ? -1 : 0;
     }
 
     /** The instant of a date, timestamp or timestamptz; the zone is that of the first two. */
@@ -93,7 +94,7 @@ public final class Times {
 
     /** Reads ISO 8601, with a space allowed for the T, as a LocalDate, a LocalDateTime or an Instant. */
     public static Object parseMoment(String text) {
-        Instant common = parseUtc(text);
+        Instant common = UtcText.parse(text);
         if (common != null) {
             return common;
         }
@@ -112,34 +113,12 @@ public final class Times {
                 : LocalDateTime.parse(iso);
     }
 
-    /** Nearly every instant is spelt 2026-01-01T00:00:00[.f]Z, and DateTimeFormatter takes ten times as long. */
-    private static @Nullable Instant parseUtc(String text) {
-        int zone = text.length() - 1;
-        if (zone < SECONDS_END || zone > SECONDS_END + 10 || text.charAt(zone) != 'Z') {
-            return null;
-        }
-        for (int i = 0; i < zone; i++) {
-            char expected = i <= SECONDS_END ? "0000-00-00T00:00:00.".charAt(i) : '0';
-            char found = text.charAt(i);
-            if (expected == '0' ? found < '0' || found > '9' : found != expected) {
-                return null;
-            }
-        }
-        int nanos = 0;
-        for (int i = SECONDS_END + 1; i < SECONDS_END + 10; i++) {
-            nanos = nanos * 10 + (i < zone ? text.charAt(i) - '0' : 0);
-        }
-        return LocalDate.of(digits(text, 0, 4), digits(text, 5, 7), digits(text, 8, 10))
-                .atTime(digits(text, 11, 13), digits(text, 14, 16), digits(text, 17, 19), nanos)
-                .toInstant(ZoneOffset.UTC);
-    }
-
-    private static int digits(String text, int from, int to) {
-        return Integer.parseInt(text, from, to, 10);
-    }
-
     /** ISO 8601 for any date or time value: always with seconds, and with six decimals unless they are all 0. */
     public static String iso(Object value) {
+        String common = value instanceof Instant instant ? UtcText.of(instant) : null;
+        if (common != null) {
+            return common;
+        }
         int infinity = infinity(value);
         if (infinity != 0) {
             return infinity > 0 ? "infinity" : "-infinity";

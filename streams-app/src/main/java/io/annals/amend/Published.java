@@ -84,7 +84,7 @@ final class Published {
         });
     }
 
-    private void take(HistoryRecord record, int partition) {
+    private void take(HistoryRecord<TableRow> record, int partition) {
         hasRecords = true;
         if (record.marker() != null) {
             epochs.put(partition, record.marker().epoch());

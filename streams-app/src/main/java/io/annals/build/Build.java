@@ -1,6 +1,7 @@
 package io.annals.build;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
@@ -15,6 +16,7 @@ import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,7 @@ public final class Build {
     }
 
     private final List<MemoryHistory> histories = new ArrayList<>();
+    private final Map<String, List<MemoryHistory>> byTopic;
     private final Set<String> otherTopics = new TreeSet<>();
     private final Config config;
     private final Output output;
@@ -54,6 +57,8 @@ public final class Build {
                     row -> output.add(history.name(), row),
                     messages.about(history.name())));
         }
+        byTopic = histories.stream()
+                .collect(groupingBy(history -> history.config().topic()));
     }
 
     public void read(String name, InputStream file) throws IOException {
@@ -97,18 +102,10 @@ public final class Build {
                 && read.record().key() == null) {
             return;
         }
-        List<MemoryHistory> readers = histories.stream()
-                .filter(history ->
-                        read.topic() == null || history.config().topic().equals(read.topic()))
-                .toList();
+        List<MemoryHistory> readers = read.topic() == null ? histories : byTopic.getOrDefault(read.topic(), List.of());
         if (readers.isEmpty()) {
             otherTopics.add(requireNonNull(read.topic()));
-        } else if (read.topic() == null
-                && readers.stream()
-                                .map(history -> history.config().topic())
-                                .distinct()
-                                .count()
-                        > 1) {
+        } else if (read.topic() == null && byTopic.size() > 1) {
             throw Problem.usage(
                     place + ": the record names no topic, so its history is not known. Choose one with --select");
         }

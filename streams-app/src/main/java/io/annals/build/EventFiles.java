@@ -44,6 +44,11 @@ public final class EventFiles {
             }
 
             @Override
+            public void bare(byte[] value, long line) {
+                each.accept(FileRecord.bare(value, latest.get()), name + ":" + line);
+            }
+
+            @Override
             public void bad(long line, String reason) {
                 bad.accept(name + ":" + line, reason);
             }

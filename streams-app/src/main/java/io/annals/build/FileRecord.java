@@ -71,7 +71,7 @@ public record FileRecord(@Nullable String topic, ChangeRecord record) {
                         offset.isPresent() ? (Long) offset.getAsLong() : null));
     }
 
-    private static FileRecord bare(byte @Nullable [] value, Instant latest) {
+    static FileRecord bare(byte @Nullable [] value, Instant latest) {
         return new FileRecord(null, new ChangeRecord(null, false, value, new RecordHeaders(), latest, null, null));
     }
 

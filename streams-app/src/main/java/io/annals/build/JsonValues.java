@@ -21,12 +21,16 @@ final class JsonValues {
         /** The parser is at the value's first token, and is to be left at its last. */
         void value(JsonParser json, JsonSlice source, long line) throws IOException;
 
+        /** A Debezium value that needs no unwrapping. */
+        void bare(byte[] value, long line);
+
         void bad(long line, String reason);
     }
 
     private final InputStream input;
     private final int limit;
     private final Listener listener;
+    private final SchemaStart schemaStart = new SchemaStart();
     private byte[] buffer = new byte[1 << 18];
     private int start;
     private int end;
@@ -64,6 +68,7 @@ final class JsonValues {
                         line += lines;
                         lines = 0;
                         oversized = false;
+                        scanned += schemaStart.length(buffer, start, end);
                     }
                 }
             }
@@ -92,21 +97,26 @@ final class JsonValues {
     }
 
     private void cut(int until, boolean oversized) {
+        byte[] value = oversized ? null : schemaStart.value(buffer, start, until);
         if (oversized) {
             listener.bad(line, "it is larger than max_record_size allows");
+        } else if (value != null) {
+            listener.bare(value, line);
         } else {
-            parse(new JsonSlice(buffer, start, until));
+            parse(until);
         }
         start = until;
     }
 
-    private void parse(JsonSlice piece) {
+    private void parse(int until) {
+        JsonSlice piece = new JsonSlice(buffer, start, until);
         long at = -1;
         try (JsonParser json = piece.parser()) {
             for (; json.nextToken() != null; at = -1) {
                 at = line + json.currentTokenLocation().getLineNr() - 1;
                 listener.value(json, piece, at);
             }
+            schemaStart.learn(buffer, start, until);
         } catch (IOException malformed) {
             long within = malformed instanceof JsonProcessingException json && json.getLocation() != null
                     ? json.getLocation().getLineNr()

@@ -82,7 +82,9 @@ final class MemoryHistory {
         if (unlessOnePartition != null && partitions.size() > 1) {
             throw unlessOnePartition.get();
         }
-        result.states().keySet().forEach(key -> checkPartition(key, record.partition()));
+        if (partitions.size() > 1) {
+            result.states().keySet().forEach(key -> checkPartition(key, record.partition()));
+        }
         counts.add(result);
         store(result, record.partition());
         if (!result.truncates().unswept().isEmpty()) {
@@ -114,11 +116,11 @@ final class MemoryHistory {
                             write -> write.applyTo(sorted(Key.of(write.version().row())).rows));
             return;
         }
-        result.writes().stream()
-                .map(Write::version)
-                .filter(version -> version.validTo() != null)
-                .map(format::row)
-                .forEach(output);
+        for (Write write : result.writes()) {
+            if (write.version().validTo() != null) {
+                output.accept(format.row(write.version()));
+            }
+        }
     }
 
     private Sorted sorted(Key key) {

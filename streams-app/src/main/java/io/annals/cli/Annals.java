@@ -10,6 +10,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -21,26 +22,6 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
         versionProvider = Annals.Release.class,
-        subcommands = {
-            DemoCommand.class,
-            InitCommand.class,
-            DebugCommand.class,
-            RunCommand.class,
-            StatusCommand.class,
-            BuildCommand.class,
-            ReplayCommand.class,
-            BackfillCommand.class,
-            AdoptCommand.class,
-            ShowCommand.class,
-            VerifyCommand.class,
-            ReconcileCommand.class,
-            EraseCommand.class,
-            TopicsCommand.class,
-            CaptureCommand.class,
-            CompletionCommand.class,
-            ImportDbtCommand.class,
-            DeadLettersCommand.class
-        },
         footer = "%nExample:%n  annals demo%n%nExit status: 0 fine, 1 met a problem, 2 wrong usage or config.")
 public final class Annals {
     @Option(
@@ -73,7 +54,7 @@ public final class Annals {
     /** Runs a command and returns its exit status. This is the one place where failures become lines. */
     public static int execute(PrintWriter out, PrintWriter err, String... arguments) {
         Annals annals = new Annals();
-        int status = new CommandLine(annals)
+        int status = Subcommands.addTo(new CommandLine(annals), List.of(arguments))
                 .setOut(out)
                 .setErr(err)
                 .setExpandAtFiles(false)

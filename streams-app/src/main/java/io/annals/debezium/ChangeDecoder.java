@@ -153,8 +153,8 @@ public final class ChangeDecoder {
             return plain(new Event.Nothing());
         }
         Operation operation = operation(envelope);
-        Origin origin = envelope.source.origin(envelope.millis, record);
         Position position = envelope.source.position();
+        Origin origin = envelope.source.origin(envelope.millis, position, record);
         if (operation == Operation.TRUNCATE) {
             return plain(new Event.Truncate(origin, position));
         }

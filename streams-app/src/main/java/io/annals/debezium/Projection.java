@@ -139,7 +139,9 @@ final class Projection {
                 continue;
             }
             Object decoded = decode(place, value);
-            values[place] = StorableText.of(decoded, column.type().kind());
+            values[place] = column.type().kind().isText()
+                    ? StorableText.of(decoded, column.type().kind())
+                    : decoded;
             if (!decoded.equals(values[place])) {
                 if (layout.key().contains(column.name())) {
                     throw new BadRecord("the key column " + column.name()

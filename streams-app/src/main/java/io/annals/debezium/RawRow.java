@@ -42,8 +42,11 @@ record RawRow(List<String> names, List<@Nullable Object> values) {
 
     static RawRow of(Map<?, ?> fields) {
         checkWidth(fields.size());
-        RawRow row = new RawRow(new ArrayList<>(fields.size()), new ArrayList<>(fields.values()));
-        fields.keySet().forEach(name -> row.names.add(name.toString()));
+        RawRow row = new RawRow(new ArrayList<>(fields.size()), new ArrayList<>(fields.size()));
+        for (Map.Entry<?, ?> field : fields.entrySet()) {
+            row.names.add(field.getKey().toString());
+            row.values.add(field.getValue());
+        }
         return row;
     }
 

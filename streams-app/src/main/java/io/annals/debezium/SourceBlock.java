@@ -1,7 +1,5 @@
 package io.annals.debezium;
 
-import static java.util.stream.Collectors.joining;
-
 import com.fasterxml.jackson.core.JsonParser;
 import io.annals.history.Position;
 import io.annals.schema.BadRecord;
@@ -16,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -77,18 +76,23 @@ final class SourceBlock {
         return !fields.getOrDefault("snapshot", false).toString().equals("false");
     }
 
-    Origin origin(@Nullable Object envelopeMillis, ChangeRecord record) {
+    /** @param position what {@link #position()} returned */
+    Origin origin(@Nullable Object envelopeMillis, @Nullable Position position, ChangeRecord record) {
         Object transaction = fields.containsKey("txId") ? fields.get("txId") : fields.get("gtid");
         return new Origin(
                 time(envelopeMillis),
-                position() == null
-                        ? null
-                        : StorableText.of(positionFields().stream()
-                                .map(name -> String.valueOf(fields.get(name)))
-                                .collect(joining(":"))),
+                position == null ? null : StorableText.of(positionText()),
                 transaction == null ? null : StorableText.of(transaction.toString()),
                 record.partition(),
                 record.offset());
+    }
+
+    private String positionText() {
+        StringJoiner text = new StringJoiner(":");
+        for (String name : positionFields()) {
+            text.add(String.valueOf(fields.get(name)));
+        }
+        return text.toString();
     }
 
     private Instant time(@Nullable Object envelopeMillis) {

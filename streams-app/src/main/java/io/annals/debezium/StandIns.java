@@ -13,28 +13,33 @@ import java.util.stream.IntStream;
 
 /** The shapes of what Debezium sends for a large value that an update did not change. */
 final class StandIns {
-    private final List<Object> shapes;
+    private final List<String> scalars;
+    private final List<Object> containers = new ArrayList<>();
+    private final int shortest;
 
     StandIns(String placeholder) {
         byte[] bytes = placeholder.startsWith("hex:")
                 ? HexFormat.of().parseHex(placeholder.substring("hex:".length()))
                 : placeholder.getBytes(UTF_8);
         String text = new String(bytes, UTF_8);
-        List<String> scalars = List.of(
+        scalars = List.of(
                 text,
                 Base64.getEncoder().encodeToString(bytes),
                 Base64.getUrlEncoder().encodeToString(bytes),
                 HexFormat.of().formatHex(bytes),
                 UUID.nameUUIDFromBytes(bytes).toString(),
                 RawJson.text(Map.of(text, text)));
-        shapes = new ArrayList<>(scalars);
-        scalars.forEach(scalar -> shapes.add(List.of(scalar)));
-        shapes.add(
+        shortest = scalars.stream().mapToInt(String::length).min().orElseThrow();
+        scalars.forEach(scalar -> containers.add(List.of(scalar)));
+        containers.add(
                 IntStream.range(0, bytes.length).mapToObj(i -> (long) bytes[i]).toList());
-        shapes.add(Map.of(text, text));
+        containers.add(Map.of(text, text));
     }
 
     boolean matches(Object raw) {
-        return !(raw instanceof Number) && shapes.contains(raw);
+        if (raw instanceof String text) {
+            return text.length() >= shortest && scalars.contains(text);
+        }
+        return !(raw instanceof Number || raw instanceof Boolean) && containers.contains(raw);
     }
 }

@@ -37,6 +37,9 @@ final class StorableText {
             Object stored = of(parsed, Kind.TEXT);
             return stored.equals(parsed) ? of(json) : RawJson.text(stored);
         }
+        if (value instanceof String text) {
+            return of(text);
+        }
         if (value instanceof List<?> elements) {
             return elements.stream()
                     .map(element -> element == null ? null : of(element, kind))
@@ -47,6 +50,6 @@ final class StorableText {
             fields.forEach((name, field) -> stored.put(of(name.toString()), field == null ? null : of(field, kind)));
             return stored;
         }
-        return value instanceof String text ? of(text) : value;
+        return value;
     }
 }

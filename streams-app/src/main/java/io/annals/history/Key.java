@@ -29,8 +29,12 @@ public record Key(String text) {
     }
 
     static String join(Row row, boolean dropScale) {
+        List<String> columns = row.layout().key();
+        if (columns.size() == 1 && row.value(columns.get(0)) instanceof Long id) {
+            return id.toString();
+        }
         StringJoiner text = new StringJoiner("|");
-        for (String column : row.layout().key()) {
+        for (String column : columns) {
             Object part = requireNonNull(row.value(column));
             if (dropScale && part instanceof BigDecimal decimal) {
                 part = decimal.stripTrailingZeros();

@@ -21,6 +21,9 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** The settings of each kind of client: Annals' defaults, the user's {@code kafka} block, then what must hold. */
 public final class Clients {
+    /** Few enough that they are still in the processor's cache when their turn comes, and gone when the collector comes. */
+    public static final int RECORDS_PER_POLL = 200;
+
     private static final Pattern FOR_ONE_CLIENT =
             Pattern.compile("((main\\.|restore\\.|global\\.)?consumer|producer|admin|topic)\\..*");
 
@@ -127,7 +130,8 @@ public final class Clients {
 
     /** Reads only what is committed, and never moves or stores its position by itself. */
     public KafkaConsumer<byte[], byte[]> consumer(Map<String, Object> own) {
-        Map<String, Object> settings = settings("consumer.", Map.of(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 5000));
+        Map<String, Object> settings =
+                settings("consumer.", Map.of(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, RECORDS_PER_POLL));
         settings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
         settings.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
         settings.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);

@@ -54,6 +54,7 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 public final class Cluster implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
     private static final Duration POLL = Duration.ofMillis(50);
+    private static final Map<String, Object> ONLY_THE_FIRST = Map.of(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 1);
 
     private final Clients clients;
     private final boolean createsTopics;
@@ -311,7 +312,7 @@ public final class Cluster implements AutoCloseable {
 
     /** Whether a committed record lies in any partition's range. Offsets alone cannot tell: markers take some up. */
     public boolean hasRecords(Topic topic, Map<Integer, Long> from, Map<Integer, Long> until) {
-        return !read(topic, from, until, record -> false);
+        return !read(topic, from, until, record -> false, partition -> false, ONLY_THE_FIRST);
     }
 
     /** Hands on every record that was committed before the oldest transaction that is still open. */
@@ -336,7 +337,7 @@ public final class Cluster implements AutoCloseable {
             Map<Integer, Long> from,
             Map<Integer, Long> until,
             Predicate<ConsumerRecord<byte[], byte[]>> goOn) {
-        return read(topic, from, until, goOn, partition -> false);
+        return read(topic, from, until, goOn, partition -> false, Map.of());
     }
 
     /** The timestamp of each partition's first committed record in its range, where it has one. */
@@ -350,7 +351,8 @@ public final class Cluster implements AutoCloseable {
                     first.putIfAbsent(record.partition(), Instant.ofEpochMilli(record.timestamp()));
                     return true;
                 },
-                first::containsKey);
+                first::containsKey,
+                ONLY_THE_FIRST);
         return first;
     }
 
@@ -359,7 +361,8 @@ public final class Cluster implements AutoCloseable {
             Map<Integer, Long> from,
             Map<Integer, Long> until,
             Predicate<ConsumerRecord<byte[], byte[]>> goOn,
-            IntPredicate hasEnough) {
+            IntPredicate hasEnough,
+            Map<String, Object> settings) {
         Map<TopicPartition, Long> left = new HashMap<>();
         until.forEach((partition, end) -> {
             if (from.getOrDefault(partition, 0L) < end) {
@@ -369,8 +372,9 @@ public final class Cluster implements AutoCloseable {
         if (left.isEmpty()) {
             return true;
         }
-        KafkaConsumer<byte[], byte[]> consumer =
-                clients.consumer(Map.of(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, (int) POLL.toMillis()));
+        Map<String, Object> own = new HashMap<>(settings);
+        own.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, (int) POLL.toMillis());
+        KafkaConsumer<byte[], byte[]> consumer = clients.consumer(own);
         try (consumer) {
             consumer.assign(left.keySet());
             left.keySet().forEach(partition -> consumer.seek(partition, from.getOrDefault(partition.partition(), 0L)));

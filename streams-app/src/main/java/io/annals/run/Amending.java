@@ -77,7 +77,7 @@ public final class Amending {
     private void load(Site site, DataSource database) {
         Topic output = site.cluster().find(history.outputTopic()).orElseThrow();
         messages.say("the topic is amended, and the table follows");
-        TableLoader loader = new TableLoader(site, history, null, output, database, took -> {});
+        TableLoader loader = new TableLoader(site, history, null, output, database, 1, took -> {});
         loader.finish();
         try {
             loader.run();

@@ -13,6 +13,7 @@ import io.annals.kafka.Cluster;
 import io.annals.kafka.Refusals;
 import io.annals.kafka.Topic;
 import io.annals.kafka.TopicSpec;
+import io.annals.postgres.Pool;
 import io.annals.report.Background;
 import io.annals.report.Messages;
 import io.annals.report.Outage;
@@ -27,6 +28,7 @@ import io.annals.topology.OutputGuard;
 import io.annals.topology.Restart;
 import io.annals.topology.Start;
 import io.annals.topology.StoredProgress;
+import io.annals.topology.Tuning;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -269,7 +271,8 @@ final class HistoryJob {
         OutputGuard output = new OutputGuard(cluster, history, start.output(), messages);
         RestoreNews restore = new RestoreNews(site, history, host.instance(), streams.restoration());
         Instant guarded = Instant.now();
-        while (!shutdown.await(TICK)) {
+        while (!shutdown.await(
+                TICK.multipliedBy(Tuning.calm(host.config().histories().size())))) {
             streams.throwIfFailed();
             loading.getNow(false);
             vitals.enter(streams.isRunning() ? Vitals.State.RUNNING : Vitals.State.STARTING);
@@ -327,8 +330,14 @@ final class HistoryJob {
             loader = null;
         }
         if (database != null && loader == null) {
-            TableLoader started =
-                    new TableLoader(site, history, host.instance(), output, database, vitals::tableCommitted);
+            TableLoader started = new TableLoader(
+                    site,
+                    history,
+                    host.instance(),
+                    output,
+                    database,
+                    Pool.connectionsEach(host.config().histories().size()),
+                    vitals::tableCommitted);
             loader = started;
             loading = Background.start("loader-" + history.id(), () -> {
                 try {

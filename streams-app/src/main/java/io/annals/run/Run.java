@@ -14,6 +14,7 @@ import io.annals.http.HealthServer;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Refusals;
 import io.annals.metrics.Metrics;
+import io.annals.postgres.Pool;
 import io.annals.report.Background;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
@@ -64,7 +65,10 @@ public final class Run {
                 EmbeddedBroker broker =
                         config.kafka() == null ? EmbeddedBroker.start(DataDir.broker(config.dataDir())) : null;
                 Cluster cluster = Clusters.connect(config, broker == null ? null : broker.address());
-                HikariDataSource database = Clusters.database(config, selected.size());
+                HikariDataSource database = Clusters.database(
+                        config,
+                        selected.size()
+                                * Pool.connectionsEach(config.histories().size()));
                 StateMemory memory = new StateMemory(config.stateMemory());
                 Metrics metrics = health == null
                         ? null

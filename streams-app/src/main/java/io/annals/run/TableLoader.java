@@ -9,6 +9,7 @@ import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.postgres.Batch;
 import io.annals.postgres.HistoryWriter;
+import io.annals.postgres.ParallelWriter;
 import io.annals.postgres.Sql;
 import io.annals.postgres.TableName;
 import io.annals.report.Messages;
@@ -20,6 +21,7 @@ import io.annals.schema.BadRecord;
 import io.annals.schema.registry.Registry;
 import io.annals.schema.registry.RegistryFailure;
 import io.annals.topology.HistoryNames;
+import io.annals.topology.Tuning;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -48,8 +51,10 @@ import org.jspecify.annotations.Nullable;
  * and is asked again after any failure or rebalance.
  */
 final class TableLoader {
-    private static final int MAX_RECORDS = 50_000;
-    private static final long MAX_BYTES = 128 << 20;
+    /** The more a batch has, the more versions both open and close in it, and are written once. */
+    private static final long MAX_BYTES =
+            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
+
     private static final Duration MAX_GATHERING = Duration.ofSeconds(1);
     private static final Duration POLL = Duration.ofMillis(100);
     /** How soon a restored database or a dropped table is noticed when no records come. */
@@ -59,7 +64,7 @@ final class TableLoader {
     private final Topic topic;
     private final TableName table;
     private final Map<String, Object> group;
-    private final HistoryWriter writer;
+    private final ParallelWriter writer;
     private final Consumer<Duration> committed;
     private final Outage databaseOutage;
     private final Outage kafkaOutage;
@@ -68,6 +73,7 @@ final class TableLoader {
     private final Shutdown shutdown;
     private final AtomicReference<Map<Integer, Long>> finishAt = new AtomicReference<>();
     private final Messages messages;
+    private final int calm;
     private @Nullable Batch batch;
     private @Nullable Meter meter;
     private long left;
@@ -80,10 +86,12 @@ final class TableLoader {
             @Nullable String instance,
             Topic topic,
             DataSource database,
+            int connections,
             Consumer<Duration> committed) {
         this.committed = committed;
         HistoryNames names = new HistoryNames(site.config().name(), history);
         messages = site.messages();
+        calm = Tuning.calm(site.config().histories().size());
         this.cluster = site.cluster();
         this.topic = topic;
         this.shutdown = site.shutdown().child();
@@ -95,8 +103,10 @@ final class TableLoader {
                         names.writerGroup(),
                         ConsumerConfig.GROUP_INSTANCE_ID_CONFIG,
                         instance);
-        writer = new HistoryWriter(
-                database, table, names.history().description(), topic.name(), topic.id(), messages::say);
+        writer = new ParallelWriter(Stream.generate(() -> new HistoryWriter(
+                        database, table, names.history().description(), topic.name(), topic.id(), messages::say))
+                .limit(connections)
+                .toList());
         databaseOutage = new Outage("PostgreSQL", messages);
         kafkaOutage = new Outage("Kafka", messages);
         registryOutage = new Outage("the schema registry", messages);
@@ -121,7 +131,12 @@ final class TableLoader {
     }
 
     void run() throws SQLException {
-        KafkaConsumer<byte[], byte[]> consumer = cluster.clients().consumer(group);
+        Map<String, Object> settings = new HashMap<>(group);
+        if (cluster.clients().given().keySet().stream()
+                .noneMatch(name -> name.endsWith(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG))) {
+            settings.put(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG, 100 * calm);
+        }
+        KafkaConsumer<byte[], byte[]> consumer = cluster.clients().consumer(settings);
         try {
             if (group.isEmpty()) {
                 consumer.assign(topic.all());
@@ -230,7 +245,7 @@ final class TableLoader {
     /** Takes what is there, so batches grow with the lag. Null when a rebalance has made the batch worthless. */
     private @Nullable Batch gather(KafkaConsumer<byte[], byte[]> consumer, Batch into) {
         Instant deadline = Instant.now().plus(MAX_GATHERING);
-        Duration wait = POLL;
+        Duration wait = POLL.multipliedBy(calm);
         do {
             ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
             if (batch == null || records.isEmpty()) {
@@ -240,9 +255,7 @@ final class TableLoader {
             boolean behind = consumer.assignment().stream()
                     .anyMatch(partition -> consumer.currentLag(partition).orElse(0) > 1);
             wait = behind ? POLL : Duration.ZERO;
-        } while (into.records() < MAX_RECORDS
-                && into.bytes() < MAX_BYTES
-                && Instant.now().isBefore(deadline));
+        } while (into.bytes() < MAX_BYTES && Instant.now().isBefore(deadline));
         return batch;
     }
 

@@ -26,9 +26,13 @@ public enum KeyEntry {
         return (letter + text).getBytes(UTF_8);
     }
 
+    public boolean isKindOf(byte[] name) {
+        return name[0] == letter;
+    }
+
     public static KeyEntry of(byte[] name) {
         return Arrays.stream(values())
-                .filter(kind -> kind.letter == name[0])
+                .filter(kind -> kind.isKindOf(name))
                 .findAny()
                 .orElseThrow(() -> Problem.stop("the stored state has an entry that needs a later version of Annals"));
     }

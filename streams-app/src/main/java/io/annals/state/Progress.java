@@ -16,6 +16,9 @@ import java.util.List;
 public record Progress(long nextOffset, boolean halted, SourceTimes times, Counts counts) {
     public static final String ENTRY = "progress";
 
+    private static final List<Outcome> OUTCOMES = List.of(Outcome.values());
+    private static final List<Note> NOTES = List.of(Note.values());
+
     public static Progress startingAt(long offset) {
         return new Progress(offset, false, SourceTimes.NONE, new Counts());
     }
@@ -27,8 +30,8 @@ public record Progress(long nextOffset, boolean halted, SourceTimes times, Count
         out.flag(halted);
         out.optional(times.streamed(), out::instant);
         out.optional(times.read(), out::instant);
-        out.list(List.of(Outcome.values()), outcome -> out.number(counts.of(outcome)));
-        out.list(List.of(Note.values()), note -> out.number(counts.of(note)));
+        out.list(OUTCOMES, outcome -> out.number(counts.of(outcome)));
+        out.list(NOTES, note -> out.number(counts.of(note)));
         return out.done();
     }
 

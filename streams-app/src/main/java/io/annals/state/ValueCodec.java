@@ -21,7 +21,7 @@ final class ValueCodec {
 
     static void write(Encoder out, ColumnType type, @Nullable Object value) {
         out.flag(value != null);
-        if (value instanceof List<?> elements) {
+        if (type.array() && value instanceof List<?> elements) {
             out.number(elements.size());
             elements.forEach(element -> write(out, type.element(), element));
         } else if (value != null) {

@@ -7,12 +7,9 @@ import io.annals.report.Shutdown;
 import io.annals.schema.registry.Registry;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Properties;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
@@ -61,31 +58,18 @@ public final class HistoryStreams implements AutoCloseable {
     }
 
     private static Properties settings(Host host, HistoryNames names, Start start) {
-        Properties settings = new Properties();
-        Map<String, String> given = host.cluster.clients().given();
-        Map<String, Object> defaults = new HashMap<>(host.cluster.clients().producerDefaults());
-        defaults.put(
-                ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,
-                Math.toIntExact(host.cluster.clients().transactionTimeout().toMillis()));
-        // A transaction often starts before the last one's markers are written, and then waits this long to retry.
-        defaults.put(ProducerConfig.RETRY_BACKOFF_MS_CONFIG, 10);
-        defaults.keySet().removeAll(given.keySet());
-        defaults.forEach((name, value) -> settings.put(StreamsConfig.producerPrefix(name), value));
-        settings.put(
-                StreamsConfig.NUM_STREAM_THREADS_CONFIG,
-                Math.min(host.threadsEach, start.input().partitions()));
-        settings.put(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, host.instance);
-        settings.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 30_000);
-        // Only committed writes reach RocksDB, so a crash does not make Streams wipe it and read the whole changelog.
-        settings.put(StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG, true);
-        // Streams waits this long after each commit even with records at hand. At the commit interval, it barely moves.
-        settings.put(StreamsConfig.POLL_MS_CONFIG, 20);
-        settings.putAll(given);
+        Properties settings = Tuning.settings(
+                host.cluster.clients(),
+                host.memory,
+                Math.min(host.threadsEach, start.input().partitions()),
+                host.config.histories().size());
+        settings.putIfAbsent(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, host.instance);
+        settings.putIfAbsent(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 30_000);
         settings.computeIfPresent(
                 StreamsConfig.CLIENT_ID_CONFIG,
                 (key, id) -> id + "-" + names.history().id());
         settings.put(StreamsConfig.APPLICATION_ID_CONFIG, names.applicationId());
-        settings.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
+
         settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG), "none");
         // Named after the topic's id, so that state left from another cluster is never taken for this history's.
         settings.put(
@@ -93,8 +77,7 @@ public final class HistoryStreams implements AutoCloseable {
                 host.stateDir
                         .resolve(names.history().id() + "-" + start.output().id())
                         .toString());
-        settings.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, StateMemory.Setter.class);
-        settings.put(StateMemory.PROPERTY, host.memory);
+
         return settings;
     }
 

@@ -18,7 +18,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import org.apache.commons.lang3.ArrayUtils;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.processor.Cancellable;
@@ -51,6 +50,7 @@ final class HistoryTask {
     private final Formats formats;
     private final Pipeline pipeline;
     private final Outbox outbox;
+    private final @Nullable Pace pace;
     private Progress progress;
     private boolean progressStored;
     private byte[] memory;
@@ -63,7 +63,12 @@ final class HistoryTask {
         this.context = context;
         number = context.taskId().partition();
         entries = context.getStateStore(HistoryNames.PROGRESS_STORE);
-        keys = new KeyStore(context.getStateStore(HistoryNames.KEYS_STORE), shared.columns()::remember);
+        keys = new KeyStore(
+                context.getStateStore(HistoryNames.KEYS_STORE),
+                new RecentEntries(RecentEntries.TOTAL_BYTES
+                        / shared.config().histories().size()
+                        / shared.start().input().partitions()),
+                shared.columns()::remember);
 
         byte[] stored = entries.get(Progress.ENTRY);
         progressStored = stored != null;
@@ -83,12 +88,16 @@ final class HistoryTask {
                 memory,
                 shared.messages());
         outbox = new Outbox(context, shared);
+        pace = Pace.isWanted(shared.config()) ? new Pace(context, shared.lastBehind()) : null;
         scheduleChores();
     }
 
     void process(Record<byte[], byte[]> record) {
         long offset = context.recordMetadata().orElseThrow().offset();
         Progress before = progress;
+        if (pace != null) {
+            pace.processed(record.timestamp());
+        }
         if (halted || offset < before.nextOffset()) {
             return;
         }
@@ -170,20 +179,20 @@ final class HistoryTask {
         List<KeyValue<Bytes, byte[]>> stored = keys.encode(result);
         for (int i = 0; i < change.size(); i++) {
             Version version = result.writes().get(i).version();
+            byte[] value = change.get(i).value();
             // Only a new row can be too large, and a late one is closed from the start. Ending one must always work.
             boolean isNew = version.isOpen()
                     || (offset != null
                             && offset.equals(version.origin().offset())
                             && Objects.equals(version.origin().partition(), number));
-            if (isNew
-                    && !version.isTombstone()
-                    && ArrayUtils.getLength(change.get(i).value()) > limit) {
+            if (isNew && !version.isTombstone() && value != null && value.length > limit) {
                 return false;
             }
         }
-        if (result.outcome() != Outcome.DELETED
-                && stored.stream().anyMatch(entry -> ArrayUtils.getLength(entry.value) > limit)) {
-            return false;
+        for (KeyValue<Bytes, byte[]> entry : stored) {
+            if (result.outcome() != Outcome.DELETED && entry.value != null && entry.value.length > limit) {
+                return false;
+            }
         }
         keys.put(stored);
         outbox.send(change, result);
@@ -208,6 +217,7 @@ final class HistoryTask {
         if (!progressStored) {
             // Even a partition with no records must remember where it began.
             store(progress);
+            context.commit();
         }
         Sweep sweep = partition.sweep();
         if (!sweep.isDone() && !halted) {

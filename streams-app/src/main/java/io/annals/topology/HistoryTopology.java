@@ -52,6 +52,7 @@ final class HistoryTopology {
     private final ColumnCheck columns;
     private final CompletableFuture<Boolean> failure = new CompletableFuture<>();
     private final AtomicLong deadLetters = new AtomicLong();
+    private final AtomicLong lastBehind = new AtomicLong();
 
     /** The shutdown ends any wait for the registry. */
     HistoryTopology(
@@ -128,6 +129,11 @@ final class HistoryTopology {
 
     ColumnCheck columns() {
         return columns;
+    }
+
+    /** See {@link Pace}. */
+    AtomicLong lastBehind() {
+        return lastBehind;
     }
 
     Formats newFormats() {

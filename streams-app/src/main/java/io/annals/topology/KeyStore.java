@@ -30,15 +30,22 @@ final class KeyStore {
     private final KeyValueStore<Bytes, byte[]> store;
     private final KeyStateCodec codec;
     private final HeldCodec heldCodec;
+    private final boolean hasSeeds;
+    private final RecentEntries recent;
 
-    KeyStore(KeyValueStore<Bytes, byte[]> store, Consumer<Layout> known) {
+    KeyStore(KeyValueStore<Bytes, byte[]> store, RecentEntries recent, Consumer<Layout> known) {
         this.store = store;
+        this.recent = recent;
         Layouts layouts = new Layouts((id, layout) -> store.put(entry(KeyEntry.LAYOUT, Long.toHexString(id)), layout));
         codec = new KeyStateCodec(layouts);
         heldCodec = new HeldCodec(codec);
         try (KeyValueIterator<Bytes, byte[]> stored =
                 store.prefixScan(KeyEntry.LAYOUT.name(""), new ByteArraySerializer())) {
             stored.forEachRemaining(layout -> known.accept(layouts.load(layout.value)));
+        }
+        try (KeyValueIterator<Bytes, byte[]> seeds =
+                store.prefixScan(KeyEntry.SEED.name(""), new ByteArraySerializer())) {
+            hasSeeds = seeds.hasNext();
         }
     }
 
@@ -47,8 +54,20 @@ final class KeyStore {
     }
 
     @Nullable
-    KeyState find(KeyEntry kind, Key key) {
-        byte[] stored = store.get(entry(kind, key.text()));
+    KeyState find(Key key) {
+        return find(KeyEntry.STATE, key);
+    }
+
+    /** Only an amendment adds seeds, and tasks start anew after one. To look for an absent entry costs more than to find one. */
+    @Nullable
+    KeyState findSeed(Key key) {
+        return hasSeeds ? find(KeyEntry.SEED, key) : null;
+    }
+
+    private @Nullable KeyState find(KeyEntry kind, Key key) {
+        Bytes name = entry(kind, key.text());
+        byte[] remembered = recent.get(name);
+        byte[] stored = remembered != null ? remembered : store.get(name);
         return stored == null ? null : codec.decode(stored);
     }
 
@@ -90,7 +109,12 @@ final class KeyStore {
     }
 
     void put(List<KeyValue<Bytes, byte[]>> entries) {
-        entries.forEach(entry -> store.put(entry.key, entry.value));
+        for (KeyValue<Bytes, byte[]> entry : entries) {
+            store.put(entry.key, entry.value);
+            if (KeyEntry.STATE.isKindOf(entry.key.get())) {
+                recent.put(entry.key, entry.value);
+            }
+        }
     }
 
     /** Visits keys in order from the given one while the visitor says so. Returns the first that it did not visit. */

@@ -1,6 +1,7 @@
 package io.annals.topology;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeRecord;
@@ -12,7 +13,10 @@ import io.annals.schema.TableFormat;
 import io.annals.schema.topic.HistoryEncoder;
 import io.annals.schema.topic.HistoryHeaders;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -23,19 +27,26 @@ final class Outbox {
     static final String VERSIONS = "versions";
     static final String DEAD_LETTERS = "dead-letters";
 
+    private static final Header ECHO = HistoryHeaders.header(HistoryHeaders.ACTION, HistoryHeaders.ECHO);
+    private static final Map<Action, Header> ACTIONS = Arrays.stream(Action.values())
+            .collect(toMap(
+                    action -> action,
+                    action -> HistoryHeaders.header(HistoryHeaders.ACTION, HistoryHeaders.spell(action))));
+
     private final ProcessorContext<Outgoing, byte[]> context;
     private final HistoryConfig history;
     private final int maxRecordBytes;
     private final TableFormat format;
     private final HistoryEncoder encoder;
-    private final String topicId;
+    private final Header topicId;
 
     Outbox(ProcessorContext<Outgoing, byte[]> context, HistoryTopology shared) {
         this.context = context;
         history = shared.history();
         maxRecordBytes = shared.config().maxRecordBytes();
         encoder = shared.newEncoder();
-        topicId = shared.start().output().id();
+        topicId = HistoryHeaders.header(
+                HistoryHeaders.TOPIC_ID, shared.start().output().id());
         format = history.newTableFormat();
     }
 
@@ -48,7 +59,9 @@ final class Outbox {
                     encoder.key(write.version().id()),
                     write.action() == Action.WITHDRAW ? null : encoder.value(format.row(write.version())),
                     HistoryHeaders.of(
-                            topicId, HistoryHeaders.spell(write.action()), records.size() == writes.size() - 1)));
+                            topicId,
+                            requireNonNull(ACTIONS.get(write.action())),
+                            records.size() == writes.size() - 1)));
         }
         return records;
     }
@@ -62,7 +75,7 @@ final class Outbox {
                 if (home != record.key().partition()) {
                     context.forward(
                             record.withKey(new Outgoing(home, record.key().key()))
-                                    .withHeaders(HistoryHeaders.of(topicId, HistoryHeaders.ECHO, true)),
+                                    .withHeaders(HistoryHeaders.of(topicId, ECHO, true)),
                             VERSIONS);
                 }
             }

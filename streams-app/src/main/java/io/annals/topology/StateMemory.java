@@ -53,6 +53,8 @@ public final class StateMemory implements AutoCloseable {
                     .setPinTopLevelIndexAndFilter(true);
             options.setTableFormatConfig(table);
             options.setWriteBufferManager(memory.writeBuffers);
+            // Else the first block of each of a hundred stores would fill the write buffers.
+            options.setArenaBlockSize(128 << 10);
             options.setCompressionType(CompressionType.LZ4_COMPRESSION);
         }
 

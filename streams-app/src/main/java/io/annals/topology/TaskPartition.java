@@ -11,7 +11,6 @@ import io.annals.kafka.Topic;
 import io.annals.pipeline.Pipeline;
 import io.annals.report.Problem;
 import io.annals.state.Binding;
-import io.annals.state.KeyEntry;
 import io.annals.state.Sweep;
 import java.time.Instant;
 import java.util.List;
@@ -55,7 +54,7 @@ final class TaskPartition implements Pipeline.Partition {
 
     @Override
     public @Nullable KeyState find(Key key, @Nullable Integer keyForm) {
-        KeyState state = keys.find(KeyEntry.STATE, key);
+        KeyState state = keys.find(key);
         if (state != null) {
             return state;
         }
@@ -68,7 +67,7 @@ final class TaskPartition implements Pipeline.Partition {
                 && Topic.hash(kafkaKey) % guard.binding().partitions() != partition) {
             throw new Restart(Restart.Cause.STRAY);
         }
-        return keys.find(KeyEntry.SEED, key);
+        return keys.findSeed(key);
     }
 
     @Override

@@ -74,7 +74,7 @@ final class TopicRows {
         });
     }
 
-    private void take(ConsumerRecord<byte[], byte[]> place, HistoryRecord record) {
+    private void take(ConsumerRecord<byte[], byte[]> place, HistoryRecord<TableRow> record) {
         if (record.marker() != null) {
             epochs.put(place.partition(), record.marker().epoch());
             return;

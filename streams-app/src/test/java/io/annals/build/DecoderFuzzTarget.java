@@ -2,7 +2,6 @@ package io.annals.build;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.core.JsonParser;
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
 import io.annals.config.HistoryConfig;
@@ -13,7 +12,6 @@ import io.annals.schema.BadRecord;
 import io.annals.schema.PgText;
 import io.annals.schema.Row;
 import io.annals.schema.TableRow;
-import io.annals.schema.connect.JsonSlice;
 import io.annals.schema.topic.HistoryDecoder;
 import io.annals.schema.topic.JsonHistoryEncoder;
 import io.annals.state.KeyStateCodec;
@@ -44,26 +42,20 @@ public final class DecoderFuzzTarget {
             MemoryHistory memory = new MemoryHistory(
                     history, CONFIG.maxRecordBytes(), Formats.FILES, DecoderFuzzTarget::survivesTheTopic, SILENT);
             try {
-                JsonValues.read(
-                        "fuzz", new ByteArrayInputStream(file), CONFIG.maxRecordBytes(), new JsonValues.Listener() {
-                            @Override
-                            public void value(JsonParser json, JsonSlice source, long line) throws IOException {
-                                memory.accept(FileRecord.read(json, source, Instant.EPOCH)
-                                                .record())
-                                        .states()
-                                        .values()
-                                        .forEach(state -> {
-                                            byte[] stored = states.encode(state);
-                                            assertThat(states.encode(states.decode(stored)))
-                                                    .isEqualTo(stored);
-                                        });
-                            }
-
-                            @Override
-                            public void bad(long line, String reason) {
-                                assertThat(line).isPositive();
-                            }
-                        });
+                EventFiles.read(
+                        "fuzz",
+                        new ByteArrayInputStream(file),
+                        CONFIG.maxRecordBytes(),
+                        () -> Instant.EPOCH,
+                        (read, place) -> memory.accept(read.record())
+                                .states()
+                                .values()
+                                .forEach(state -> {
+                                    byte[] stored = states.encode(state);
+                                    assertThat(states.encode(states.decode(stored)))
+                                            .isEqualTo(stored);
+                                }),
+                        (place, reason) -> {});
                 memory.finish();
             } catch (Problem stopped) {
                 assertThat(stopped.getCause()).isNull();

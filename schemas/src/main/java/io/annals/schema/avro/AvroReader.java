@@ -23,12 +23,16 @@ public final class AvroReader<S> {
     /** A record's content, as {@link RawJson} would have read it from Connect's JSON. */
     public record Payload<S>(S schema, @Nullable Object raw) {}
 
-    private record Known<S>(Schema writer, S compiled) {}
+    /** A schema that has been fetched. Any thread may read with it. */
+    public record Known<S>(Schema writer, S compiled) {
+        public @Nullable Object read(Frame frame) {
+            return AvroValues.read(writer, frame);
+        }
+    }
 
     private final @Nullable Registry registry;
     private final BiFunction<ConnectSchema, byte[], S> compile;
     private final Map<SchemaId, Known<S>> known = new HashMap<>();
-    private final AvroValues values = new AvroValues();
 
     /** The function is given each new schema as Connect's, parsed and as JSON. */
     public AvroReader(@Nullable Registry registry, BiFunction<ConnectSchema, byte[], S> compile) {
@@ -37,8 +41,12 @@ public final class AvroReader<S> {
     }
 
     public Payload<S> read(Frame frame) {
-        Known<S> schema = known.computeIfAbsent(frame.id(), this::load);
-        return new Payload<>(schema.compiled, values.read(schema.writer, frame));
+        Known<S> schema = schema(frame);
+        return new Payload<>(schema.compiled, schema.read(frame));
+    }
+
+    public Known<S> schema(Frame frame) {
+        return known.computeIfAbsent(frame.id(), this::load);
     }
 
     private Known<S> load(SchemaId id) {

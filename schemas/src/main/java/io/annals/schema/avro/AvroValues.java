@@ -8,7 +8,6 @@ import io.annals.schema.registry.Frame;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.CharsetDecoder;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.LinkedHashMap;
@@ -22,19 +21,27 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads Avro's binary form into the raw values of {@link RawJson}, bytes as base64, so that all after it is the same for
- * both formats. No length is believed that the record is too short for. For one thread.
+ * both formats. No length is believed that the record is too short for.
  */
 final class AvroValues {
-    private final CharsetDecoder utf8 = UTF_8.newDecoder();
-    private BinaryDecoder in = DecoderFactory.get().binaryDecoder(new byte[0], null);
+    private final Frame frame;
+    private final BinaryDecoder in;
 
     /** Some values take no bytes, so the record's end alone does not bound their number. */
     private long valuesLeft;
 
-    @Nullable
-    Object read(Schema writer, Frame frame) {
-        in = DecoderFactory.get().binaryDecoder(frame.bytes(), frame.start(), frame.bytes().length - frame.start(), in);
+    private AvroValues(Frame frame) {
+        this.frame = frame;
+        in = DecoderFactory.get()
+                .binaryDecoder(frame.bytes(), frame.start(), frame.bytes().length - frame.start(), null);
         valuesLeft = 4L * frame.bytes().length + 10_000;
+    }
+
+    static @Nullable Object read(Schema writer, Frame frame) {
+        return new AvroValues(frame).whole(writer);
+    }
+
+    private @Nullable Object whole(Schema writer) {
         try {
             Object value = read(writer, RawJson.MAX_DEPTH);
             if (!in.isEnd()) {
@@ -87,7 +94,12 @@ final class AvroValues {
     }
 
     private String text() throws IOException {
-        return utf8.decode(ByteBuffer.wrap(bytes(in.readLong()))).toString();
+        byte[] bytes = bytes(in.readLong());
+        String text = new String(bytes, UTF_8);
+        // The constructor is much the faster, but puts U+FFFD in place of what is malformed.
+        return text.indexOf(0xFFFD) < 0
+                ? text
+                : UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     }
 
     /** A choice of several types is a struct with one field, as in Connect. */
@@ -123,11 +135,10 @@ final class AvroValues {
     }
 
     private Map<String, @Nullable Object> fields(Schema record, int depth) throws IOException {
-        Map<String, @Nullable Object> fields =
-                new LinkedHashMap<>(2 * record.getFields().size());
+        List<@Nullable Object> values = new ArrayList<>(record.getFields().size());
         for (Schema.Field field : record.getFields()) {
-            fields.put(field.name(), read(field.schema(), depth));
+            values.add(read(field.schema(), depth));
         }
-        return fields;
+        return new AvroStruct(record, values);
     }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class AvroHistoryEncoder implements HistoryEncoder {
     private final HistorySubjects subjects;
     private final ByteArrayBuilder buffer = new ByteArrayBuilder(1024);
-    private final BinaryEncoder out = EncoderFactory.get().directBinaryEncoder(buffer, null);
+    private final BinaryEncoder out = EncoderFactory.get().binaryEncoder(buffer, null);
 
     public AvroHistoryEncoder(HistorySubjects subjects) {
         this.subjects = subjects;
@@ -30,6 +30,7 @@ public final class AvroHistoryEncoder implements HistoryEncoder {
         buffer.write(subjects.keyPrefix());
         try {
             out.writeString(versionId);
+            out.flush();
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);
         }
@@ -49,6 +50,7 @@ public final class AvroHistoryEncoder implements HistoryEncoder {
                         variant.spelled().get(i),
                         version.row().value(i));
             }
+            out.flush();
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);
         }
@@ -57,7 +59,7 @@ public final class AvroHistoryEncoder implements HistoryEncoder {
 
     private void write(ColumnType type, boolean spelled, @Nullable Object value) throws IOException {
         out.writeIndex(value == null ? 0 : 1);
-        if (value instanceof List<?> elements) {
+        if (type.array() && value instanceof List<?> elements) {
             out.writeArrayStart();
             out.setItemCount(elements.size());
             for (Object element : elements) {

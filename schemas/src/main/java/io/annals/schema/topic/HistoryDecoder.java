@@ -2,58 +2,48 @@ package io.annals.schema.topic;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonParser;
 import io.annals.schema.BadRecord;
 import io.annals.schema.RawJson;
-import io.annals.schema.Row;
-import io.annals.schema.TableLayout;
 import io.annals.schema.TableRow;
 import io.annals.schema.avro.AvroReader;
 import io.annals.schema.connect.ConnectJson;
 import io.annals.schema.connect.ConnectSchema;
-import io.annals.schema.connect.Decoding;
-import io.annals.schema.connect.Decodings;
 import io.annals.schema.registry.Frame;
 import io.annals.schema.registry.Registry;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what any {@link HistoryEncoder} writes. For one thread. */
 public final class HistoryDecoder {
-    private record Shape(TableLayout table, List<String> fields, List<Decoding> decodings) {
-        @Nullable
-        Object decode(int place, @Nullable Object raw) {
-            return raw == null ? null : decodings.get(place).convert().apply(raw);
-        }
-    }
+    private static final byte[] KEY_START = JsonHistoryEncoder.KEY_START.getBytes(UTF_8);
 
-    private final ConnectJson<Shape> jsonValues = new ConnectJson<>((schema, bytes) -> compile(schema));
-    private final AvroReader<Shape> avroValues;
+    private final ConnectJson<EncodedRow.Shape> jsonValues =
+            new ConnectJson<>((schema, bytes) -> new EncodedRow.Shape(schema));
+    private final AvroReader<EncodedRow.Shape> avroValues;
     private final AvroReader<ConnectSchema> avroKeys;
 
     public HistoryDecoder(@Nullable Registry registry) {
         Registry own = registry == null ? null : registry.forOutput();
-        avroValues = new AvroReader<>(own, (schema, bytes) -> compile(schema));
+        avroValues = new AvroReader<>(own, (schema, bytes) -> new EncodedRow.Shape(schema));
         avroKeys = new AvroReader<>(own, (schema, bytes) -> schema);
     }
 
-    private static Shape compile(ConnectSchema struct) {
-        TableLayout table = HistorySchema.layout(struct);
-        List<Decoding> decodings = new ArrayList<>();
-        for (ConnectSchema field : struct.fields()) {
-            decodings.add(Decodings.of(field, "")
-                    .thenCastTo(table.layout().columns().get(decodings.size()).type()));
-        }
-        return new Shape(
-                table, struct.fields().stream().map(ConnectSchema::field).toList(), decodings);
+    /** Throws {@link BadRecord} for a record that is not ours, or not in a known format. */
+    public HistoryRecord<TableRow> read(byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+        return read(key, value, headers, EncodedRow::decode);
     }
 
-    /** Throws {@link BadRecord} for a record that is not ours, or not in a known format. */
-    public HistoryRecord read(byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+    /** The same, but it leaves the row's values for later. */
+    public HistoryRecord<EncodedRow> skim(byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+        return read(key, value, headers, row -> row);
+    }
+
+    private <R> HistoryRecord<R> read(
+            byte @Nullable [] key, byte @Nullable [] value, Headers headers, Function<EncodedRow, R> form) {
         String format = HistoryHeaders.text(headers, HistoryHeaders.FORMAT);
         if (!HistoryHeaders.CURRENT_FORMAT.equals(format) || key == null) {
             throw new BadRecord(
@@ -61,18 +51,24 @@ public final class HistoryDecoder {
                             ? "Annals did not write it"
                             : "it has format " + format + ", which needs a later version of Annals");
         }
-        TableRow row = value == null ? null : row(value, headers);
         String action = HistoryHeaders.text(headers, HistoryHeaders.ACTION);
-        return new HistoryRecord(
-                row == null ? versionId(key, headers) : row.versionId(),
+        return new HistoryRecord<>(
+                versionId(key, headers),
                 HistoryHeaders.action(action),
-                row,
-                row == null ? HistoryHeaders.marker(headers) : null,
+                value == null ? null : form.apply(encoded(value, headers)),
+                value == null ? HistoryHeaders.marker(headers) : null,
                 HistoryHeaders.ECHO.equals(action),
                 !"false".equals(HistoryHeaders.text(headers, HistoryHeaders.ENDS_CHANGE)));
     }
 
     public String versionId(byte[] key, Headers headers) {
+        int end = key.length - JsonHistoryEncoder.KEY_END.length();
+        if (end > KEY_START.length && Arrays.equals(key, 0, KEY_START.length, KEY_START, 0, KEY_START.length)) {
+            String id = new String(key, KEY_START.length, end - KEY_START.length, UTF_8);
+            if (id.indexOf('\\') < 0 && id.indexOf('"') < 0) {
+                return id;
+            }
+        }
         Frame frame = Frame.of(key, Frame.Part.KEY, headers);
         Object fields = frame != null
                 ? avroKeys.read(frame).raw()
@@ -84,41 +80,22 @@ public final class HistoryDecoder {
     }
 
     public TableRow row(byte[] value, Headers headers) {
+        return encoded(value, headers).decode();
+    }
+
+    private EncodedRow encoded(byte[] value, Headers headers) {
         Frame frame = Frame.of(value, Frame.Part.VALUE, headers);
+        if (frame != null) {
+            return EncodedRow.ofAvro(avroValues.schema(frame), frame);
+        }
         try {
-            return frame != null ? row(avroValues.read(frame)) : row(jsonValues.unwrap(value));
+            ConnectJson.Payload<EncodedRow.Shape> payload = jsonValues.unwrap(value);
+            if (payload.schema() == null) {
+                throw HistorySchema.foreign();
+            }
+            return EncodedRow.ofJson(payload.schema(), payload.json().copy());
         } catch (IOException malformed) {
             throw RawJson.malformed(malformed);
         }
-    }
-
-    private static TableRow row(AvroReader.Payload<Shape> payload) {
-        Shape shape = payload.schema();
-        if (!(payload.raw() instanceof Map<?, ?> fields)) {
-            throw HistorySchema.foreign();
-        }
-        @Nullable Object[] row = new Object[shape.fields.size()];
-        for (int i = 0; i < row.length; i++) {
-            row[i] = shape.decode(i, fields.get(shape.fields.get(i)));
-        }
-        return new TableRow(shape.table, new Row(shape.table.layout(), row));
-    }
-
-    private static TableRow row(ConnectJson.Payload<Shape> payload) throws IOException {
-        Shape shape = payload.schema();
-        if (shape == null) {
-            throw HistorySchema.foreign();
-        }
-        @Nullable Object[] row = new Object[shape.fields.size()];
-        try (JsonParser json = payload.json().open()) {
-            for (int i = 0; i < row.length; i++) {
-                if (!shape.fields.get(i).equals(json.nextFieldName())) {
-                    throw HistorySchema.foreign();
-                }
-                json.nextToken();
-                row[i] = shape.decode(i, RawJson.read(json));
-            }
-        }
-        return new TableRow(shape.table, new Row(shape.table.layout(), row));
     }
 }

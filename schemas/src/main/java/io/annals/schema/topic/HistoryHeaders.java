@@ -39,9 +39,12 @@ public final class HistoryHeaders {
     private HistoryHeaders() {}
 
     public static Headers of(String topicId, String action, boolean endsChange) {
-        return new RecordHeaders(new Header[] {
-            KNOWN_FORMAT, header(TOPIC_ID, topicId), header(ACTION, action), endsChange ? ENDS : GOES_ON
-        });
+        return of(header(TOPIC_ID, topicId), header(ACTION, action), endsChange);
+    }
+
+    /** For a sender of many records, which makes those two headers once. */
+    public static Headers of(Header topicId, Header action, boolean endsChange) {
+        return new RecordHeaders(new Header[] {KNOWN_FORMAT, topicId, action, endsChange ? ENDS : GOES_ON});
     }
 
     public static Headers of(String topicId, Marker marker) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
@@ -15,6 +16,7 @@ import io.annals.schema.Values;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,16 +24,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes JSON with schemas, as Connect's JsonConverter reads it. */
 public final class JsonHistoryEncoder implements HistoryEncoder {
-    private static final String KEY_START = "{\"schema\":{\"type\":\"struct\",\"name\":\"annals.VersionKey\","
+    static final String KEY_START = "{\"schema\":{\"type\":\"struct\",\"name\":\"annals.VersionKey\","
             + "\"fields\":[{\"type\":\"string\",\"optional\":false,\"field\":\"version_id\"}],\"optional\":false},"
             + "\"payload\":{\"version_id\":\"";
 
-    private final Map<Variant, byte[]> starts = new HashMap<>();
+    static final String KEY_END = "\"}}";
+
+    /** What all records of a variant share, encoded once. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Template(byte[] start, List<SerializedString> fields) {}
+
+    private final Map<Variant, Template> templates = new HashMap<>();
     private final ByteArrayBuilder buffer = new ByteArrayBuilder(8192);
 
     @Override
     public byte[] key(String versionId) {
-        return (KEY_START + String.valueOf(JsonStringEncoder.getInstance().quoteAsString(versionId)) + "\"}}")
+        return (KEY_START + String.valueOf(JsonStringEncoder.getInstance().quoteAsString(versionId)) + KEY_END)
                 .getBytes(UTF_8);
     }
 
@@ -41,12 +49,12 @@ public final class JsonHistoryEncoder implements HistoryEncoder {
         List<Column> columns = row.layout().columns();
         Variant variant = Variant.of(version);
         buffer.reset();
-        buffer.write(starts.computeIfAbsent(variant, JsonHistoryEncoder::start));
+        Template template = templates.computeIfAbsent(variant, JsonHistoryEncoder::template);
         try (JsonGenerator json =
                 RawJson.FACTORY.createGenerator(buffer).disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET)) {
             json.writeStartObject();
             for (int i = 0; i < columns.size(); i++) {
-                json.writeFieldName(columns.get(i).name());
+                json.writeFieldName(template.fields.get(i));
                 write(json, columns.get(i).type(), variant.spelled().get(i), row.value(i));
             }
             json.writeEndObject();
@@ -54,20 +62,27 @@ public final class JsonHistoryEncoder implements HistoryEncoder {
             throw new UncheckedIOException(impossible);
         }
         buffer.append('}');
-        return buffer.toByteArray();
+        byte[] payload = buffer.toByteArray();
+        byte[] value = Arrays.copyOf(template.start, template.start.length + payload.length);
+        System.arraycopy(payload, 0, value, template.start.length, payload.length);
+        return value;
     }
 
-    private static byte[] start(Variant variant) {
-        return ("{\"schema\":" + RawJson.text(HistorySchema.describe(variant)) + ",\"payload\":").getBytes(UTF_8);
+    private static Template template(Variant variant) {
+        return new Template(
+                ("{\"schema\":" + RawJson.text(HistorySchema.describe(variant)) + ",\"payload\":").getBytes(UTF_8),
+                variant.table().layout().names().stream()
+                        .map(SerializedString::new)
+                        .toList());
     }
 
     private static void write(JsonGenerator json, ColumnType type, boolean spelled, @Nullable Object value)
             throws IOException {
         if (value == null) {
             json.writeNull();
-        } else if (value instanceof List<?> elements) {
+        } else if (type.array()) {
             json.writeStartArray();
-            for (Object element : elements) {
+            for (Object element : (List<?>) value) {
                 write(json, type.element(), spelled, element);
             }
             json.writeEndArray();

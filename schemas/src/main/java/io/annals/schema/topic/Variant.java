@@ -4,6 +4,7 @@ import io.annals.schema.Column;
 import io.annals.schema.Kind;
 import io.annals.schema.TableLayout;
 import io.annals.schema.TableRow;
+import java.math.BigDecimal;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,17 +19,18 @@ record Variant(TableLayout table, BitSet spelled) {
         List<Column> columns = version.row().layout().columns();
         BitSet spelled = new BitSet(0);
         for (int i = 0; i < columns.size(); i++) {
-            spelled.set(
-                    i,
-                    columns.get(i).type().kind() == Kind.NUMERIC
-                            && !isFinite(version.row().value(i)));
+            if (columns.get(i).type().kind() == Kind.NUMERIC
+                    && !isFinite(version.row().value(i))) {
+                spelled.set(i);
+            }
         }
         return new Variant(version.table(), spelled);
     }
 
     private static boolean isFinite(@Nullable Object numeric) {
-        return numeric instanceof List<?> elements
-                ? elements.stream().allMatch(Variant::isFinite)
-                : !(numeric instanceof Double);
+        return numeric instanceof BigDecimal
+                || (numeric instanceof List<?> elements
+                        ? elements.stream().allMatch(Variant::isFinite)
+                        : !(numeric instanceof Double));
     }
 }

@@ -22,10 +22,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class AvroValuesTest {
     private static Object read(String schema, String hex) {
-        return new AvroValues()
-                .read(
-                        new Schema.Parser().parse(schema.replace('\'', '"')),
-                        new Frame(SchemaId.of(1), HexFormat.of().parseHex(hex), 0));
+        return AvroValues.read(
+                new Schema.Parser().parse(schema.replace('\'', '"')),
+                new Frame(SchemaId.of(1), HexFormat.of().parseHex(hex), 0));
     }
 
     @ParameterizedTest
