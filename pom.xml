@@ -26,6 +26,9 @@
     <argLine>-XX:TieredStopAtLevel=1</argLine>
     <kafka.version>4.4.0</kafka.version>
     <debezium.version>3.7.1.Final</debezium.version>
+    <jdbc-sink.version>3.5.0.Final</jdbc-sink.version>
+    <!-- The last version whose server is on Maven Central. -->
+    <registry.version>2.3.1.Final</registry.version>
   </properties>
 
   <!-- Dependencies name these repositories. Reusing their ids turns them off and leaves a user's mirror alone. -->

@@ -23,4 +23,40 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <!-- In no phase: benchmarks/run asks for it when it needs these. -->
+          <execution>
+            <id>others</id>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.debezium</groupId>
+                  <artifactId>debezium-connector-jdbc</artifactId>
+                  <version>${jdbc-sink.version}</version>
+                  <type>tar.gz</type>
+                  <classifier>plugin</classifier>
+                  <excludes>**/kafka-clients-*,**/connect-api-*,**/slf4j-*</excludes>
+                  <outputDirectory>${project.build.directory}/others/plugins</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-registry-app</artifactId>
+                  <version>${registry.version}</version>
+                  <type>tar.gz</type>
+                  <classifier>all</classifier>
+                  <outputDirectory>${project.build.directory}/others/registry</outputDirectory>
+                </artifactItem>
+              </artifactItems>
+              <markersDirectory>${project.build.directory}/others</markersDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

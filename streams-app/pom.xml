@@ -262,12 +262,11 @@
                   <goal>unpack</goal>
                 </goals>
                 <configuration>
-                  <!-- The last version whose server is on Maven Central. -->
                   <artifactItems>
                     <artifactItem>
                       <groupId>io.apicurio</groupId>
                       <artifactId>apicurio-registry-app</artifactId>
-                      <version>2.3.1.Final</version>
+                      <version>${registry.version}</version>
                       <type>tar.gz</type>
                       <classifier>all</classifier>
                     </artifactItem>

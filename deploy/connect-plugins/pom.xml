@@ -66,7 +66,7 @@
                 <artifactItem>
                   <groupId>io.debezium</groupId>
                   <artifactId>debezium-connector-jdbc</artifactId>
-                  <version>3.5.0.Final</version>
+                  <version>${jdbc-sink.version}</version>
                   <type>tar.gz</type>
                   <classifier>plugin</classifier>
                 </artifactItem>

@@ -1,14 +1,74 @@
 package io.annals.benchmarks;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(
         name = "benchmarks/run",
+        description = "With no command: Annals beside its alternatives, then its limits. See docs/performance.md.",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         subcommands = {LateChanges.class, Recovery.class, FaultRun.class, ExplorerPages.class})
-public final class Benchmarks {
+public final class Benchmarks implements Callable<Integer> {
+    private enum Part {
+        AVRO,
+        JSON,
+        USUAL,
+        FLOOR,
+        LEAD,
+        SKEWED,
+        WIDE,
+        TENFOLD,
+        KEYS,
+        LATENCY,
+        HISTORIES,
+        BUILD,
+        HELP
+    }
+
+    private record Ratio(String name, String ours, String theirs) {}
+
+    private static final List<Ratio> RATIOS = List.of(
+            new Ratio("end_to_end_json", "json", "usual"),
+            new Ratio("end_to_end_avro", "avro", "usual"),
+            new Ratio("topology_vs_floor", "json.topology", "floor"),
+            new Ratio("writer_vs_stock_sink", "json.writer", "usual.writer"),
+            new Ratio("writer_vs_copy", "json.writer", "copy"),
+            new Ratio("tenfold_vs_json", "tenfold", "json"));
+
+    private static final Set<Part> SIDE_BY_SIDE = EnumSet.range(Part.AVRO, Part.LEAD);
+
+    @Mixin
+    private Figures figures = new Figures();
+
+    @Option(names = "--quick", description = "Only the comparison, with fewer changes and a shorter warm-up.")
+    private boolean quick;
+
+    @Option(names = "--only", split = ",", paramLabel = "PART", description = "Some of: ${COMPLETION-CANDIDATES}.")
+    private Set<Part> only = Set.of();
+
+    @Option(names = "--changes", description = "The changes in a round (default: 1000000, or with --quick 30000).")
+    private @Nullable Integer changes;
+
+    @Option(names = "--runs", description = "How often each figure is measured (default: ${DEFAULT-VALUE}).")
+    private int runs = 3;
+
+    @Option(
+            names = "--flow",
+            description = "The changes a second under which latency is measured (default: ${DEFAULT-VALUE}).")
+    private int flow = 5000;
+
     private Benchmarks() {}
 
     public static void main(String[] arguments) {
@@ -16,5 +76,38 @@ public final class Benchmarks {
         System.exit(new CommandLine(new Benchmarks())
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        Workload workload = Workload.of(requireNonNullElse(changes, quick ? 30_000 : 1_000_000));
+        Set<Part> parts = !only.isEmpty() ? EnumSet.copyOf(only) : quick ? SIDE_BY_SIDE : EnumSet.allOf(Part.class);
+        try (Owned owned = new Owned()) {
+            Plan plan = new Plan(owned.add(new Stage()), workload, runs, Duration.ofSeconds(quick ? 12 : 30), figures);
+            try (LeadQuery reference = new LeadQuery(plan.stage().connect(), "lead", workload)) {
+                SideBySide contenders = new SideBySide(plan, reference);
+                for (Part part : parts) {
+                    Progress.say("measuring " + part.name().toLowerCase(Locale.ROOT));
+                    switch (part) {
+                        case JSON -> contenders.json();
+                        case AVRO -> contenders.avro();
+                        case USUAL -> contenders.usual();
+                        case FLOOR -> contenders.floor();
+                        case LEAD -> contenders.lead();
+                        case SKEWED -> new Shapes(plan).skewed();
+                        case WIDE -> new Shapes(plan).wide();
+                        case TENFOLD -> new Shapes(plan).tenfold();
+                        case KEYS -> new Shapes(plan).manyKeys();
+                        case LATENCY -> new Latency(plan, flow).measure();
+                        case HISTORIES -> ManyHistories.measure(plan);
+                        case BUILD -> new Commands(plan).build(reference);
+                        case HELP -> new Commands(plan).help();
+                    }
+                }
+                RATIOS.forEach(ratio -> figures.rateRatio(ratio.name, ratio.ours, ratio.theirs));
+            }
+        }
+        figures.print();
+        return 0;
     }
 }

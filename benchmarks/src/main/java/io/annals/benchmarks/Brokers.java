@@ -55,11 +55,8 @@ final class Brokers implements AutoCloseable {
             Path log = Files.createDirectory(folder.resolve(name));
             format(log, node, cluster);
             Path settings = Files.writeString(folder.resolve(name + ".properties"), settings(node, log));
-            List<String> command = new ArrayList<>();
-            command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-            command.addAll(List.of(javaOptions.split(" ")));
+            List<String> command = new ArrayList<>(List.of(javaOptions.split(" ")));
             command.addAll(List.of(
-                    "-Djava.io.tmpdir=" + folder,
                     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
                     "-Dorg.slf4j.simpleLogger.showDateTime=true",
                     "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
@@ -67,7 +64,7 @@ final class Brokers implements AutoCloseable {
                     System.getProperty("java.class.path"),
                     "kafka.Kafka",
                     settings.toString()));
-            nodes.add(new Program(new ProcessBuilder(command), folder.resolve(name + ".log")));
+            nodes.add(new Program(Program.java(folder, command), folder.resolve(name + ".log")));
         }
         admin = Admin.create(
                 Map.of("bootstrap.servers", address(), "request.timeout.ms", "3000", "default.api.timeout.ms", "5000"));

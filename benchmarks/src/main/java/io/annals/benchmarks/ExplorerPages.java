@@ -3,7 +3,6 @@ package io.annals.benchmarks;
 import static java.util.stream.Collectors.joining;
 
 import io.annals.embedded.Loopback;
-import io.annals.kafka.TopicSpec;
 import io.annals.postgres.Sql;
 import io.annals.postgres.TableName;
 import io.annals.schema.RawJson;
@@ -53,14 +52,12 @@ final class ExplorerPages implements Callable<Integer> {
     public Integer call() throws IOException, SQLException, InterruptedException, TimeoutException {
         try (Owned owned = new Owned()) {
             Stage stage = owned.add(new Stage());
-            Connection database = owned.add(stage.postgres().connect("postgres"));
+            Connection database = owned.add(stage.connect());
             Copy copy = Copy.of(
                     stage.folder(),
                     "explorer",
                     stage.folder().resolve("state"),
-                    "kafka: {bootstrap.servers: '" + stage.cluster().clients().address() + "'}\npostgres: {url: '"
-                            + stage.postgres().url("postgres") + "', user: postgres, password: '"
-                            + stage.postgres().password() + "'}\nhistories: [{name: orders, topic: in}]\n",
+                    stage.config("explorer", true) + "histories: [{name: orders, topic: in}]\n",
                     "");
             api = "http://" + Loopback.HOST + ":" + copy.port() + "/api/histories";
             sendOneChange(stage);
@@ -76,10 +73,9 @@ final class ExplorerPages implements Callable<Integer> {
 
     /** So that the table, with its indexes and its function, is Annals' own. */
     private static void sendOneChange(Stage stage) {
-        stage.cluster().ensure(List.of(TopicSpec.log("in", 1, 1 << 20, null)));
+        Events events = new Events(stage.changeTopic("in"));
         try (KafkaProducer<byte[], byte[]> producer = stage.cluster().clients().producer()) {
-            // The wait for the table tells of a failure.
-            var unused = producer.send(new Orders().record("in", new Orders.Change(-1, 1, 1)));
+            events.send(producer, Change.update(-1, 1, Orders.START, Orders.START));
         }
     }
 

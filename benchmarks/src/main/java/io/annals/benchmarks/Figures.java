@@ -17,6 +17,8 @@ final class Figures {
         JSON
     }
 
+    private static final String RATE = ".changes_per_second";
+
     private final Map<String, Number> figures = new LinkedHashMap<>();
 
     @Option(
@@ -48,6 +50,26 @@ final class Figures {
                             .map(figure ->
                                     List.of(figure.getKey(), figure.getValue().toString()))
                             .toList());
+        }
+    }
+
+    void usage(String name, long changes, List<Usage> runs) {
+        Usage median = Usage.median(runs);
+
+        count(name + RATE, Math.round(changes / median.seconds()));
+        ratio(name + ".cpu_seconds", median.cpuSeconds());
+        ratio(name + ".machine_cpu_seconds", median.machineCpuSeconds());
+        count(name + ".peak_megabytes", Math.round(median.peakMegabytes()));
+        Progress.say(name + ", changes a second: "
+                + runs.stream().map(run -> Math.round(changes / run.seconds())).toList());
+    }
+
+    /** One usage's changes a second over another's, if both were measured. */
+    void rateRatio(String name, String ours, String theirs) {
+        Number one = figures.get(ours + RATE);
+        Number other = figures.get(theirs + RATE);
+        if (one != null && other != null) {
+            ratio(name, one.doubleValue() / other.doubleValue());
         }
     }
 }

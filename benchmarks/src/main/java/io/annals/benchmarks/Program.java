@@ -1,5 +1,7 @@
 package io.annals.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
@@ -7,6 +9,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +39,14 @@ final class Program implements AutoCloseable {
                         javaOptions + " -Djava.io.tmpdir=" + config.getParent(),
                         (given, ours) -> ours + " " + given);
         return builder;
+    }
+
+    /** A JVM like this one, with the folder for its temporary files. */
+    static ProcessBuilder java(Path folder, List<String> arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Djava.io.tmpdir=" + folder));
+        command.addAll(arguments);
+        return new ProcessBuilder(command);
     }
 
     Path log() {
@@ -108,5 +120,15 @@ final class Program implements AutoCloseable {
     public synchronized void close() {
         closed = true;
         kill();
+    }
+
+    synchronized ProcessHandle handle() {
+        return requireNonNull(process).toHandle();
+    }
+
+    void throwIfEnded() throws IOException {
+        if (!isAlive()) {
+            throw new IOException(log.getFileName() + " has stopped: " + Files.readString(log));
+        }
     }
 }

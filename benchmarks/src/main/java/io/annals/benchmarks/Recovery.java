@@ -98,11 +98,11 @@ final class Recovery implements Callable<Integer> {
         Copy copy = start(site, "first", Way.DEFAULT);
         Path loaded = site.folder.resolve("loaded");
         if (!Files.exists(loaded)) {
-            Orders orders = new Orders();
+            Events events = new Events(site.input);
             try (KafkaProducer<byte[], byte[]> producer = site.cluster.clients().producer()) {
                 for (long first = 0; first < keys; first += LOT) {
                     Progress.say("loading: " + first + " of " + keys + " keys");
-                    Updates.send(producer, site.input, orders, LongStream.range(first, Math.min(keys, first + LOT)));
+                    Updates.send(producer, events, LongStream.range(first, Math.min(keys, first + LOT)));
                     producer.flush();
                     awaitInput(site);
                 }

@@ -4,21 +4,40 @@ import io.annals.embedded.EmbeddedBroker;
 import io.annals.embedded.LocalPostgres;
 import io.annals.kafka.Clients;
 import io.annals.kafka.Cluster;
+import io.annals.kafka.Topic;
+import io.annals.kafka.TopicSpec;
+import io.annals.postgres.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.kafka.clients.admin.Admin;
 
 /** A broker and a database, both with fsync on, and a folder. Closing it removes all three. */
 final class Stage implements AutoCloseable {
+    static final int PARTITIONS = 4;
+
+    /** PostgreSQL's own defaults are for a much smaller machine. */
+    private static final List<String> WAREHOUSE =
+            List.of("shared_buffers = '2GB'", "max_wal_size = '16GB'", "wal_level = replica");
+
     private final Path folder = Files.createTempDirectory("annals-benchmark-");
     private final EmbeddedBroker broker = EmbeddedBroker.start(folder.resolve("kafka"));
     private final LocalPostgres postgres = LocalPostgres.start();
     private final Cluster cluster =
             new Cluster(new Clients(Map.of("bootstrap.servers", broker.address()), 1 << 20), true);
 
-    Stage() throws IOException {}
+    Stage() throws IOException, SQLException {
+        for (String setting : WAREHOUSE) {
+            execute("ALTER SYSTEM SET " + setting);
+        }
+        postgres.pause();
+        postgres.resume();
+    }
 
     Path folder() {
         return folder;
@@ -32,8 +51,62 @@ final class Stage implements AutoCloseable {
         return cluster;
     }
 
+    Connection connect() throws SQLException {
+        return postgres.connect("postgres");
+    }
+
+    void execute(String sql) throws SQLException {
+        try (Connection connection = connect()) {
+            Sql.execute(connection, sql);
+        }
+    }
+
+    Topic changeTopic(String name) {
+        return cluster.ensure(List.of(TopicSpec.log(name, PARTITIONS, 1 << 20, null)))
+                .get(0);
+    }
+
+    /** The start of an annals.yml. */
+    String config(String name, boolean loadsTable) {
+        return "name: " + name + "\nkafka: {bootstrap.servers: '" + broker.address() + "'}\n"
+                + (loadsTable
+                        ? "postgres: {url: '" + postgres.url("postgres") + "', user: postgres, password: '"
+                                + postgres.password() + "'}\n"
+                        : "");
+    }
+
+    /** The released {@code annals run}, on its shipped defaults. */
+    Program annals(String name, String config) throws IOException {
+        Path file = Files.writeString(folder.resolve(name + ".yml"), config + "data_dir: " + name + "\n");
+        return start(name, Program.annals(file, ""));
+    }
+
+    Program start(String name, ProcessBuilder command) throws IOException {
+        Program program = new Program(command, folder.resolve(name + ".log"));
+        program.start();
+        return program;
+    }
+
+    /** Removes a contender's topics and schema, whose compaction and vacuum would slow the next. */
+    void clear(String name) throws SQLException {
+        execute("DROP SCHEMA IF EXISTS " + name + " CASCADE");
+        try (Admin admin = Admin.create(cluster.clients().admin())) {
+            admin.deleteTopics(cluster.topicNames().stream()
+                            .filter(topic -> topic.startsWith(name + "."))
+                            .toList())
+                    .all()
+                    .toCompletionStage()
+                    .toCompletableFuture()
+                    .join();
+        }
+    }
+
     @Override
     public void close() throws IOException {
+        ProcessHandle.current().children().forEach(child -> {
+            child.destroyForcibly();
+            child.onExit().join();
+        });
         cluster.close();
         broker.close();
         postgres.close();

@@ -2,12 +2,13 @@ package io.annals.benchmarks;
 
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
+import io.annals.schema.Times;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -24,7 +25,7 @@ final class Updates implements AutoCloseable {
     private final long keys;
     private final KafkaProducer<byte[], byte[]> producer;
     private final KafkaConsumer<byte[], byte[]> consumer;
-    private final Orders orders = new Orders();
+    private final Events events;
     private final Random random = new Random(1);
     /** When each partition's last committed version was made. */
     private final Map<Integer, Long> newest = new HashMap<>();
@@ -35,6 +36,7 @@ final class Updates implements AutoCloseable {
     /** The history must have applied all earlier changes. */
     Updates(Cluster cluster, Topic input, Topic output, long keys) {
         this.input = input;
+        events = new Events(input);
         this.keys = keys;
         producer = cluster.clients().producer();
         consumer = cluster.clients().consumer(Map.of());
@@ -43,16 +45,15 @@ final class Updates implements AutoCloseable {
     }
 
     /** One change for each key, as fast as they go. */
-    static void send(KafkaProducer<byte[], byte[]> producer, Topic input, Orders orders, LongStream ids) {
+    static void send(KafkaProducer<byte[], byte[]> producer, Events events, LongStream ids) {
         ids.forEach(id -> {
-            double now = Orders.seconds(Instant.now());
-            // A failure shows as a missing version.
-            Future<?> unused = producer.send(orders.record(input.name(), new Orders.Change(id, now, now)));
+            Instant now = Instant.now().truncatedTo(ChronoUnit.MICROS);
+            events.send(producer, Change.update(id, Times.micros(now) % Integer.MAX_VALUE, now, now));
         });
     }
 
     void send(long count) {
-        send(producer, input, orders, random.longs(count, 0, keys));
+        send(producer, events, random.longs(count, 0, keys));
         sent += count;
     }
 
