@@ -104,10 +104,12 @@ public final class Benchmarks implements Callable<Integer> {
                         case HELP -> new Commands(plan).help();
                     }
                 }
-                RATIOS.forEach(ratio -> figures.rateRatio(ratio.name, ratio.ours, ratio.theirs));
             }
+        } finally {
+            // A part that fails does not cost the hours of those before it.
+            RATIOS.forEach(ratio -> figures.rateRatio(ratio.name, ratio.ours, ratio.theirs));
+            figures.print();
         }
-        figures.print();
         return 0;
     }
 }

@@ -9,12 +9,17 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.time.Duration;
 import java.util.Iterator;
+import java.util.List;
 import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 
 /** The commands that need no server, each timed from the start of its process to the end. */
 final class Commands {
+
+    private static final int MAX_WAIT_SECONDS = 120;
+    private static final double QUIET_CORES = 0.1;
 
     private final Plan plan;
     private final Path output;
@@ -25,6 +30,7 @@ final class Commands {
     }
 
     void help() throws Exception {
+        awaitQuiet();
         plan.figures()
                 .ratio(
                         "help.seconds",
@@ -43,6 +49,7 @@ final class Commands {
         }
         Path config = Files.writeString(
                 events.resolveSibling("build.yml"), "histories: [{name: orders, topic: in, config: {unique_key: id}}]");
+        awaitQuiet();
         plan.figures()
                 .usage(
                         "build",
@@ -66,6 +73,15 @@ final class Commands {
         }
         reference.verify(new TableName("build", "orders"), 0);
         plan.stage().clear("build");
+    }
+
+    /** The broker and the database go on clearing up after an earlier part. */
+    private static void awaitQuiet() throws Exception {
+        for (int second = 0; second < MAX_WAIT_SECONDS; second++) {
+            if (Usage.of(List.of(), () -> Wait.pause(Duration.ofSeconds(1))).machineCpuSeconds() < QUIET_CORES) {
+                return;
+            }
+        }
     }
 
     private Usage run(String... arguments) throws Exception {

@@ -73,7 +73,7 @@ final class TableLoader {
     private final Shutdown shutdown;
     private final AtomicReference<Map<Integer, Long>> finishAt = new AtomicReference<>();
     private final Messages messages;
-    private final int calm;
+    private final int histories;
     private @Nullable Batch batch;
     private @Nullable Meter meter;
     private long left;
@@ -91,7 +91,7 @@ final class TableLoader {
         this.committed = committed;
         HistoryNames names = new HistoryNames(site.config().name(), history);
         messages = site.messages();
-        calm = Tuning.calm(site.config().histories().size());
+        histories = site.config().histories().size();
         this.cluster = site.cluster();
         this.topic = topic;
         this.shutdown = site.shutdown().child();
@@ -132,10 +132,7 @@ final class TableLoader {
 
     void run() throws SQLException {
         Map<String, Object> settings = new HashMap<>(group);
-        if (cluster.clients().given().keySet().stream()
-                .noneMatch(name -> name.endsWith(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG))) {
-            settings.put(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG, 100 * calm);
-        }
+        settings.putAll(Tuning.calmConsumer(cluster.clients(), histories));
         KafkaConsumer<byte[], byte[]> consumer = cluster.clients().consumer(settings);
         try {
             if (group.isEmpty()) {
@@ -245,7 +242,7 @@ final class TableLoader {
     /** Takes what is there, so batches grow with the lag. Null when a rebalance has made the batch worthless. */
     private @Nullable Batch gather(KafkaConsumer<byte[], byte[]> consumer, Batch into) {
         Instant deadline = Instant.now().plus(MAX_GATHERING);
-        Duration wait = POLL.multipliedBy(calm);
+        Duration wait = POLL.multipliedBy(Tuning.calm(histories));
         do {
             ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
             if (batch == null || records.isEmpty()) {

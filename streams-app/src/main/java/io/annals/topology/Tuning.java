@@ -21,6 +21,8 @@ public final class Tuning {
                 Math.toIntExact(clients.transactionTimeout().toMillis()));
         // A transaction often starts before the last one's markers are written, and then waits this long to retry.
         defaults.put(ProducerConfig.RETRY_BACKOFF_MS_CONFIG, 10);
+        // With more, the producer's thread spins while a later batch waits for the retry of an earlier one.
+        defaults.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
         defaults.keySet().removeAll(clients.given().keySet());
         defaults.forEach((name, value) -> settings.put(StreamsConfig.producerPrefix(name), value));
         settings.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, threads);
@@ -28,8 +30,10 @@ public final class Tuning {
         settings.put(StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG, true);
         // Streams waits this long after each commit even with records at hand. At the commit interval, it barely moves.
         settings.put(StreamsConfig.POLL_MS_CONFIG, 20 * calm(histories));
-        // A consumer's heartbeat thread wakes this often.
-        settings.put(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG, 100 * calm(histories));
+        calmConsumer(clients, histories)
+                .forEach((name, value) -> settings.put(StreamsConfig.mainConsumerPrefix(name), value));
+        // A task has one partition, so there is no other to wait for, and Streams need not check that for each record.
+        settings.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
         // For a history that is behind. See Pace.
         settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 1000);
         settings.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, Clients.RECORDS_PER_POLL);
@@ -39,6 +43,17 @@ public final class Tuning {
         settings.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         settings.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, StateMemory.Setter.class);
         settings.put(StateMemory.PROPERTY, memory);
+        return settings;
+    }
+
+    /** What makes a consumer wake less often when no records come, less whatever the user has set. */
+    public static Map<String, Object> calmConsumer(Clients clients, int histories) {
+        Map<String, Object> settings = new HashMap<>();
+        // Its heartbeat thread wakes this often.
+        settings.put(ConsumerConfig.RETRY_BACKOFF_MS_CONFIG, 100 * calm(histories));
+        // The broker still answers as soon as it has a record.
+        settings.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 500 * calm(histories));
+        settings.keySet().removeIf(name -> clients.given().keySet().stream().anyMatch(given -> given.endsWith(name)));
         return settings;
     }
 

@@ -9,7 +9,9 @@ import io.annals.schema.Times;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.avro.io.BinaryEncoder;
 import org.apache.avro.io.EncoderFactory;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 /** Writes Avro in Confluent's wire format, under the schemas of {@link AvroHistorySchema}. */
 public final class AvroHistoryEncoder implements HistoryEncoder {
     private final HistorySubjects subjects;
+
+    /** The subjects' own are kept under another task's layouts, which take long to compare. */
+    private final Map<Variant, byte[]> prefixes = new HashMap<>();
+
     private final ByteArrayBuilder buffer = new ByteArrayBuilder(1024);
     private final BinaryEncoder out = EncoderFactory.get().binaryEncoder(buffer, null);
 
@@ -42,7 +48,7 @@ public final class AvroHistoryEncoder implements HistoryEncoder {
         Variant variant = Variant.of(version);
         List<Column> columns = version.row().layout().columns();
         buffer.reset();
-        buffer.write(subjects.valuePrefix(variant));
+        buffer.write(prefixes.computeIfAbsent(variant, subjects::valuePrefix));
         try {
             for (int i = 0; i < columns.size(); i++) {
                 write(
