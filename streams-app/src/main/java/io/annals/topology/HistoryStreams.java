@@ -35,6 +35,7 @@ public final class HistoryStreams implements AutoCloseable {
     private final HistoryTopology topology;
     private final KafkaStreams streams;
     private final Restoration restoration = new Restoration();
+    private final CommitTimes commitTimes = new CommitTimes();
     private final Shutdown closing = new Shutdown();
     private CloseOptions.GroupMembershipOperation membership;
 
@@ -92,13 +93,7 @@ public final class HistoryStreams implements AutoCloseable {
 
     /** The mean of its threads' recent commits; NaN if there were none. */
     public double commitSeconds() {
-        return streams.metrics().values().stream()
-                .filter(metric -> metric.metricName().name().equals("commit-latency-avg")
-                        && metric.metricName().group().equals("stream-thread-metrics"))
-                .mapToDouble(metric -> ((Number) metric.metricValue()).doubleValue() / 1000)
-                .filter(Double::isFinite)
-                .average()
-                .orElse(Double.NaN);
+        return commitTimes.meanSeconds(CommitTimes.Totals.of(streams.metrics().values()));
     }
 
     /** Throws why the application has stopped, or must. */
