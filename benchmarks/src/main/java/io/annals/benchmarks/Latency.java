@@ -16,8 +16,11 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 /** From when a change is handed to Kafka's producer until a query finds its version, under a steady flow. */
 final class Latency {
     private static final int SECONDS = 20;
-    private static final int ONE_IN = 25;
-    private static final Duration POLL = Duration.ofMillis(10);
+
+    /** Looking for more changes, or more often, takes CPU from what is being measured. */
+    private static final int ONE_IN = 100;
+
+    private static final Duration POLL = Duration.ofMillis(20);
 
     private final Plan plan;
     private final int perSecond;

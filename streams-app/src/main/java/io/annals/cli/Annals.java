@@ -42,6 +42,8 @@ public final class Annals {
     private Annals() {}
 
     public static void main(String[] arguments) {
+        // Else picocli looks for Groovy in every jar.
+        System.setProperty("picocli.disable.closures", "true");
         System.exit(execute(writer(FileDescriptor.out), writer(FileDescriptor.err), arguments));
     }
 
@@ -60,6 +62,11 @@ public final class Annals {
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionStrategy(parsed -> {
+                    // Setting up the logs opens every jar, which help has no need of.
+                    Integer helped = CommandLine.executeHelpRequest(parsed);
+                    if (helped != null) {
+                        return helped;
+                    }
                     LibraryLogs.configure(annals.verbose);
                     return new CommandLine.RunLast().execute(parsed);
                 })
