@@ -89,7 +89,7 @@ final class Stage implements AutoCloseable {
 
     /** Removes a contender's topics and schema, whose compaction and vacuum would slow the next. */
     void clear(String name) throws SQLException {
-        execute("DROP SCHEMA IF EXISTS " + name + " CASCADE");
+        execute("DROP SCHEMA IF EXISTS " + Sql.name(name) + " CASCADE");
         try (Admin admin = Admin.create(cluster.clients().admin())) {
             admin.deleteTopics(cluster.topicNames().stream()
                             .filter(topic -> topic.startsWith(name + "."))
