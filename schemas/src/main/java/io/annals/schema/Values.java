@@ -8,6 +8,8 @@ import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +41,28 @@ public final class Values {
             return Times.instant(one, ZoneOffset.UTC).equals(Times.instant(other, ZoneOffset.UTC));
         }
         return PgText.of(one).equals(PgText.of(other)) || sameInstant(one, other);
+    }
+
+    /** Whether both are JSON texts of one value, whatever their spacing, escapes and order of names. */
+    public static boolean sameJson(@Nullable Object one, @Nullable Object other) {
+        try {
+            return one instanceof String a
+                    && other instanceof String b
+                    && sameParsed(RawJson.parse(a), RawJson.parse(b));
+        } catch (BadRecord notJson) {
+            return false;
+        }
+    }
+
+    private static boolean sameParsed(@Nullable Object one, @Nullable Object other) {
+        if (one instanceof Map<?, ?> a && other instanceof Map<?, ?> b) {
+            return a.keySet().equals(b.keySet())
+                    && a.keySet().stream().allMatch(name -> sameParsed(a.get(name), b.get(name)));
+        }
+        if (one instanceof List<?> a && other instanceof List<?> b) {
+            return a.size() == b.size() && IntStream.range(0, a.size()).allMatch(i -> sameParsed(a.get(i), b.get(i)));
+        }
+        return (one instanceof Number a && other instanceof Number b) ? sameNumber(a, b) : Objects.equals(one, other);
     }
 
     /** Whether both are one instant, or spell it. */

@@ -7,6 +7,7 @@ import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
+import io.annals.debezium.MissingColumn;
 import io.annals.history.Amended;
 import io.annals.history.Event;
 import io.annals.history.EventOrder;
@@ -17,6 +18,7 @@ import io.annals.history.Seam;
 import io.annals.kafka.Cluster;
 import io.annals.schema.BadRecord;
 import io.annals.schema.Operation;
+import io.annals.schema.registry.RegistryFailure;
 import io.annals.state.Binding;
 import io.annals.state.Progress;
 import java.io.IOException;
@@ -65,20 +67,32 @@ final class Backfill implements Work {
             ChangeDecoder decoder = new ChangeDecoder(
                     history.source(), formats, workspace.stored().memory(partition), warning -> {});
             cluster.read(workspace.input(), workspace.applied(), Map.of(partition, end), record -> {
-                try {
-                    if (decoder.decode(ChangeRecord.of(record)).event() instanceof Event.Change change) {
-                        unread = Collections.min(List.of(unread, change.time()));
-                        if (!change.deletes()) {
-                            workspace.learn(change.row().layout());
-                            return false;
-                        }
+                if (eventOf(ChangeRecord.of(record), decoder) instanceof Event.Change change) {
+                    unread = Collections.min(List.of(unread, change.time()));
+                    if (!change.deletes()) {
+                        workspace.learn(change.row().layout());
+                        return false;
                     }
-                } catch (BadRecord bad) {
-                    // The history makes it a dead letter when it gets there.
                 }
                 return true;
             });
         });
+    }
+
+    /** Null for a record that the history will make a dead letter when it gets there. */
+    private @Nullable Event eventOf(ChangeRecord record, ChangeDecoder decoder) {
+        try {
+            return record.size() > workspace.site().config().maxRecordBytes()
+                    ? null
+                    : decoder.decode(record, new WorkspaceKeys(workspace)).event();
+        } catch (BadRecord | MissingColumn bad) {
+            return null;
+        } catch (RegistryFailure failure) {
+            if (formats.stopsOn(failure)) {
+                throw failure;
+            }
+            return null;
+        }
     }
 
     @Override

@@ -43,6 +43,10 @@ final class Donors {
 
     @Nullable
     LastRow of(Event.Change change) {
+        // A backfill has given its changes all that the old key had.
+        if (change.origin().imported()) {
+            return null;
+        }
         byte[] stored = workspace
                 .scratch()
                 .get(

@@ -3,6 +3,7 @@ package io.annals.amend;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.annals.history.Erasures;
+import io.annals.history.Event;
 import io.annals.history.Key;
 import io.annals.schema.TableRow;
 import io.annals.schema.Version;
@@ -11,7 +12,9 @@ import io.annals.state.KeyEntry;
 import io.annals.state.Scratch;
 import io.annals.state.ScratchCodec;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.EnumUtils;
 import org.jspecify.annotations.Nullable;
@@ -55,16 +58,12 @@ final class Folders {
         return (key.text() + '\0').getBytes(UTF_8);
     }
 
+    private static byte[] prefix(Key key, Shelf shelf) {
+        return ArrayUtils.add(prefix(key), (byte) shelf.ordinal());
+    }
+
     private void put(Key key, Shelf shelf, byte[] place, byte @Nullable [] value) {
-        byte[] prefix = prefix(key);
-        scratch.put(
-                Scratch.Space.FOLDERS,
-                ByteBuffer.allocate(prefix.length + 1 + place.length)
-                        .put(prefix)
-                        .put((byte) shelf.ordinal())
-                        .put(place)
-                        .array(),
-                value);
+        scratch.put(Scratch.Space.FOLDERS, ArrayUtils.addAll(prefix(key, shelf), place), value);
     }
 
     /** A null row is withdrawn. */
@@ -107,6 +106,31 @@ final class Folders {
         try (Scratch.Cursor cursor = scratch.scan(Scratch.Space.FOLDERS, prefix(key))) {
             return cursor.hasNext() ? take(cursor) : new Folder(key);
         }
+    }
+
+    /** The value of the key's first entry on the shelf, without reading the rest of its folder. */
+    byte @Nullable [] first(Key key, Shelf shelf) {
+        try (Scratch.Cursor cursor = scratch.scan(Scratch.Space.FOLDERS, prefix(key, shelf))) {
+            return cursor.hasNext() ? cursor.take() : null;
+        }
+    }
+
+    Event.@Nullable Located firstEvent(Key key) {
+        byte[] value = first(key, Shelf.EVENTS);
+        return value == null ? null : filed(value).event();
+    }
+
+    /** The key's events that were filed with lower numbers than these. */
+    List<Event.Located> eventsBefore(Key key, long... order) {
+        byte[] prefix = prefix(key, Shelf.EVENTS);
+        byte[] end = ArrayUtils.addAll(prefix, Scratch.numbers(order));
+        List<Event.Located> events = new ArrayList<>();
+        try (Scratch.Cursor cursor = scratch.scan(Scratch.Space.FOLDERS, prefix)) {
+            while (cursor.hasNext() && Arrays.compareUnsigned(cursor.name(), end) < 0) {
+                events.add(filed(cursor.take()).event());
+            }
+        }
+        return events;
     }
 
     Scratch.Cursor all() {

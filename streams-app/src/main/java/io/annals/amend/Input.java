@@ -207,15 +207,21 @@ final class Input {
         return Optional.ofNullable(pipelines.get(partition)).map(Pipeline::memory);
     }
 
-    private final class Source implements Pipeline.Source {
+    private final class Source extends WorkspaceKeys implements Pipeline.Source {
         private final int partition;
         private final Binding binding;
         private final boolean onlyRead;
 
         Source(int partition, Binding binding, boolean onlyRead) {
+            super(workspace);
             this.partition = partition;
             this.binding = binding;
             this.onlyRead = onlyRead;
+        }
+
+        @Override
+        public List<String> keyColumns() {
+            return keyColumns;
         }
 
         /** A truncate that is not applied again must not stop the work, whatever truncates says today. */

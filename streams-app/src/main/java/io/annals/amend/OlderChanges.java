@@ -1,7 +1,10 @@
 package io.annals.amend;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.annals.build.EventFiles;
 import io.annals.build.FileRecord;
+import io.annals.build.TableFilter;
 import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
@@ -53,7 +56,7 @@ import org.apache.commons.io.input.BoundedInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what a backfill is given, and files each change under its key by time. It refuses all if any is bad. */
-final class OlderChanges implements Pipeline.Source {
+final class OlderChanges extends WorkspaceKeys implements Pipeline.Source {
     private static final int BAD_SHOWN = 20;
 
     private final Workspace workspace;
@@ -62,6 +65,7 @@ final class OlderChanges implements Pipeline.Source {
     private final Map<String, ColumnType> types;
     private final Pipeline archives;
     private final Pipeline feeds;
+    private final OlderMoves moves;
     private final List<Event.Truncate> truncates = new ArrayList<>();
     private final Map<Layout, Layout> typed = new HashMap<>();
     private final Set<String> columns = new LinkedHashSet<>();
@@ -69,8 +73,11 @@ final class OlderChanges implements Pipeline.Source {
     private List<String> keyColumns;
     private long count;
     private long bad;
+    private long ofOtherTables;
 
     OlderChanges(Workspace workspace) {
+        super(workspace);
+        moves = new OlderMoves(workspace);
         this.workspace = workspace;
         site = workspace.site();
         history = workspace.history();
@@ -99,15 +106,19 @@ final class OlderChanges implements Pipeline.Source {
     }
 
     void read(List<String> sources) throws IOException, SQLException {
-        for (String source : sources) {
-            if (Files.isRegularFile(Path.of(source))) {
-                readFile(source);
-            } else if (source.matches("(?i).*(/.*|\\.(csv|tsv|txt|json|jsonl|ndjson|gz))")) {
-                throw Problem.usage(source + " is not a file that can be read");
-            } else {
-                readTable(source);
+        try (TableFilter filter = new TableFilter(history.topic(), this::acceptEvent, site.messages())) {
+            for (String source : sources) {
+                if (Files.isRegularFile(Path.of(source))) {
+                    readFile(source, filter);
+                } else if (source.matches("(?i).*(/.*|\\.(csv|tsv|txt|json|jsonl|ndjson|gz))")) {
+                    throw Problem.usage(source + " is not a file that can be read");
+                } else {
+                    readTable(source);
+                }
             }
+            ofOtherTables = filter.finish();
         }
+        moves.complete();
         truncates.sort(Comparator.comparing(Event.Truncate::moment));
         if (bad > 0) {
             throw Problem.stop(
@@ -123,17 +134,11 @@ final class OlderChanges implements Pipeline.Source {
         }
     }
 
-    private void readFile(String name) throws IOException {
+    private void readFile(String name, TableFilter filter) throws IOException {
         String plain = name.replaceFirst("(?i)\\.gz$", "");
         if (!EventFiles.isFeed(plain, history.changeFeed() != null)) {
             try (InputStream bytes = open(name, "reading")) {
-                EventFiles.read(
-                        name,
-                        bytes,
-                        site.config().maxRecordBytes(),
-                        () -> Instant.EPOCH,
-                        this::acceptEvent,
-                        this::report);
+                EventFiles.read(name, bytes, site.config().maxRecordBytes(), filter::accept, this::report);
             }
             return;
         }
@@ -214,8 +219,8 @@ final class OlderChanges implements Pipeline.Source {
             if (decoded.event() instanceof Event.Change whole) {
                 whole.halves().forEach(half -> file(half, conform.apply(half.row()), traits));
             } else if (decoded.event() instanceof Event.Truncate truncate) {
-                truncates.add(
-                        new Event.Truncate(Origin.imported(truncate.origin().time(), null), truncate.position()));
+                truncates.add(new Event.Truncate(
+                        Origin.imported(truncate.origin().time(), null), truncate.position(), truncate.table()));
             }
             return Result.passedOver();
         });
@@ -235,22 +240,22 @@ final class OlderChanges implements Pipeline.Source {
                 change.operation(),
                 row,
                 change.unavailable(),
-                change.inferred(),
+                change.sender(),
                 Origin.imported(change.time(), null),
                 change.position(),
                 change.move(),
                 null);
-        LongStream.Builder order = LongStream.builder().add(Times.micros(change.time()));
+        LongStream.Builder numbers = LongStream.builder().add(Times.micros(change.time()));
         if (change.position() != null) {
-            change.position().parts().forEach(order::add);
-            order.add(change.deletes() ? 0 : 1);
+            // The rest of a position need not rise, so changes that share this much keep the order of their topic.
+            change.position().rising().forEach(numbers::add);
+            numbers.add(requireNonNullElse(change.origin().offset(), 0L));
         }
-        workspace
-                .folders()
-                .putEvent(
-                        Key.of(row),
-                        Folder.Filed.of(imported, traits),
-                        order.add(count++).build().toArray());
+        long[] order = numbers.add(count++).build().toArray();
+        workspace.folders().putEvent(Key.of(row), Folder.Filed.of(imported, traits), order);
+        if (imported.needsDonor() && !imported.deletes()) {
+            moves.add(imported, order);
+        }
     }
 
     /** A feed's text as the types that the history's columns have. */
@@ -299,6 +304,7 @@ final class OlderChanges implements Pipeline.Source {
 
     void describe(Report report) {
         report.count("changes_read", "changes read", count);
+        report.count("other_tables", "records of other tables, which are passed over", ofOtherTables);
         columns.stream()
                 .filter(name -> !types.isEmpty() && !types.containsKey(name))
                 .forEach(
@@ -315,7 +321,8 @@ final class OlderChanges implements Pipeline.Source {
         return truncates;
     }
 
-    List<String> keyColumns() {
+    @Override
+    public List<String> keyColumns() {
         return keyColumns;
     }
 

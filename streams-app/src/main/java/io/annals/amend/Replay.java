@@ -12,7 +12,6 @@ import io.annals.history.Event;
 import io.annals.history.EventOrder;
 import io.annals.history.LastRow;
 import io.annals.history.Marks;
-import io.annals.history.Moment;
 import io.annals.history.Note;
 import io.annals.history.Position;
 import io.annals.history.Rebuild;
@@ -32,7 +31,7 @@ import io.annals.topology.StoredProgress;
 import io.annals.topology.Survey;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.util.HashSet;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -128,14 +127,14 @@ final class Replay implements Work {
 
     /** Those that a history in valid time is to hold. One that it has ignored stays so, unless every key is made again. */
     private List<Event.Truncate> sortedTruncates() {
-        Set<Moment> seen = new HashSet<>();
+        List<Event.Truncate> seen = new ArrayList<>();
         return !history.byValidTime() || !history.rules().truncatesDelete()
                 ? List.of()
                 : truncates.stream()
                         .filter(truncate -> readsWholeLog()
                                 || !workspace.isApplied(truncate.origin())
                                 || workspace.stored().truncates().held().contains(truncate))
-                        .filter(truncate -> seen.add(truncate.moment()))
+                        .filter(truncate -> seen.stream().noneMatch(truncate::repeats) && seen.add(truncate))
                         .toList();
     }
 

@@ -6,6 +6,7 @@ import io.annals.history.Key;
 import io.annals.history.KeyState;
 import io.annals.history.Slot;
 import io.annals.schema.Layout;
+import io.annals.schema.Row;
 import io.annals.schema.Version;
 import io.annals.state.HeldCodec;
 import io.annals.state.KeyEntry;
@@ -61,6 +62,14 @@ final class StoredKeys {
                 folders.putState(new Key(text), kind, record.partition(), record.value());
             }
         });
+    }
+
+    /** Null also when the key has only been deleted. */
+    @Nullable
+    Row lastRow(Key key) {
+        byte[] own = folders.first(key, Folders.Shelf.STATES);
+        byte[] stored = own != null ? own : folders.first(key, Folders.Shelf.SEEDS);
+        return stored == null ? null : KeyState.lastRowOf(codec.decode(stored));
     }
 
     /** The key as it is, given its versions. */

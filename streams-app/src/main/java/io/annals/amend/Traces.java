@@ -3,6 +3,7 @@ package io.annals.amend;
 import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
+import io.annals.debezium.KnownKeys;
 import io.annals.debezium.MissingColumn;
 import io.annals.history.Event;
 import io.annals.history.Key;
@@ -38,6 +39,7 @@ final class Traces {
     }
 
     void catchUp() {
+        KnownKeys known = new WorkspaceKeys(workspace);
         workspace.site().follow(topic, next, record -> {
             ChangeDecoder decoder = decoders.computeIfAbsent(
                     record.partition(),
@@ -46,7 +48,7 @@ final class Traces {
                             formats,
                             workspace.stored().memory(partition),
                             warning -> {}));
-            Map<Key, Instant> found = keysOf(ChangeRecord.of(record), decoder);
+            Map<Key, Instant> found = keysOf(ChangeRecord.of(record), decoder, known);
             found.keySet().retainAll(keys);
             if (!found.isEmpty()) {
                 records++;
@@ -57,10 +59,10 @@ final class Traces {
     }
 
     /** Each with the time of its change, or 1970 if the record tells none. */
-    private Map<Key, Instant> keysOf(ChangeRecord record, ChangeDecoder decoder) {
+    private Map<Key, Instant> keysOf(ChangeRecord record, ChangeDecoder decoder, KnownKeys known) {
         Map<Key, Instant> found = new HashMap<>(2);
         try {
-            Event event = decoder.decode(record).event();
+            Event event = decoder.decode(record, known).event();
             if (event instanceof Event.Change change) {
                 change.halves().forEach(half -> found.put(Key.of(half.row()), change.time()));
             } else if (event instanceof Event.NullRecord gone) {
@@ -70,7 +72,7 @@ final class Traces {
             if (bad instanceof RegistryFailure failure && !failure.is(RegistryFailure.Cause.UNKNOWN_SCHEMA)) {
                 throw failure;
             }
-            decoder.key(record).ifPresent(key -> found.put(key, Instant.EPOCH));
+            decoder.key(record, known).ifPresent(key -> found.put(key, Instant.EPOCH));
             unreadable += found.isEmpty() && record.value() != null ? 1 : 0;
         }
         return found;

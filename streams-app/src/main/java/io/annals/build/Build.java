@@ -19,10 +19,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Builds histories from files of change events. */
-public final class Build {
+public final class Build implements AutoCloseable {
     public enum Format {
         TABLE,
         JSONL,
@@ -34,17 +35,27 @@ public final class Build {
     private final Set<String> otherTopics = new TreeSet<>();
     private final Config config;
     private final Output output;
+    private final TableFilter filter;
     private final Messages messages;
+    private final Consumer<String> reached;
     private @Nullable CsvFeed feed;
     private Instant latest = Instant.EPOCH;
     private boolean metBadRecord;
 
-    public Build(Config config, List<HistoryConfig> selected, Format format, PrintWriter out, Messages messages)
+    /** @param reached is told the place of each record that is taken up */
+    public Build(
+            Config config,
+            List<HistoryConfig> selected,
+            Format format,
+            PrintWriter out,
+            Messages messages,
+            Consumer<String> reached)
             throws IOException {
         if (format == Format.CSV && selected.size() > 1) {
             throw Problem.usage("-o csv prints one history. Choose it with --select");
         }
         this.config = config;
+        this.reached = reached;
         this.messages = messages;
         output = format == Format.JSONL
                 ? new JsonLinesOutput(out, selected.size() > 1)
@@ -59,12 +70,15 @@ public final class Build {
         }
         byTopic = histories.stream()
                 .collect(groupingBy(history -> history.config().topic()));
+        filter = new TableFilter(selected.get(0).topic(), this::accept, messages);
     }
 
     public void read(String name, InputStream file) throws IOException {
+        reached.accept(name);
         boolean hasFeed =
                 histories.stream().anyMatch(history -> history.config().changeFeed() != null);
         if (EventFiles.isFeed(name, hasFeed)) {
+            filter.release();
             feed(name).read(name, file);
         } else {
             applyFeed();
@@ -72,8 +86,7 @@ public final class Build {
                     name,
                     file,
                     config.maxRecordBytes(),
-                    () -> latest,
-                    this::accept,
+                    byTopic.size() == 1 ? filter::accept : this::accept,
                     (place, reason) -> report(place, reason, histories));
         }
     }
@@ -97,6 +110,7 @@ public final class Build {
     }
 
     private void accept(FileRecord read, String place) {
+        reached.accept(place);
         if (read.topic() == null
                 && read.record().value() == null
                 && read.record().key() == null) {
@@ -110,7 +124,7 @@ public final class Build {
                     place + ": the record names no topic, so its history is not known. Choose one with --select");
         }
         for (MemoryHistory history : readers) {
-            Result result = history.accept(read.record());
+            Result result = history.accept(read.record().orAt(latest));
             if (result.reason() != null) {
                 report(place, result.reason(), List.of(history));
             }
@@ -131,6 +145,8 @@ public final class Build {
     /** Prints what is left, and says whether every record was good. */
     public boolean finish() {
         applyFeed();
+        long ofOtherTables = filter.finish();
+        histories.forEach(history -> history.passOver(ofOtherTables));
         histories.forEach(MemoryHistory::finish);
         output.finish();
         for (MemoryHistory history : histories) {
@@ -142,5 +158,10 @@ public final class Build {
             }
         }
         return !metBadRecord;
+    }
+
+    @Override
+    public void close() throws IOException {
+        filter.close();
     }
 }

@@ -5,9 +5,7 @@ import io.annals.report.Problem;
 import io.annals.schema.connect.JsonSlice;
 import java.io.IOException;
 import java.io.InputStream;
-import java.time.Instant;
 import java.util.function.BiConsumer;
-import java.util.function.Supplier;
 
 /** Reads files of change events. */
 public final class EventFiles {
@@ -23,16 +21,14 @@ public final class EventFiles {
     }
 
     /**
-     * Hands on each record with its place.
+     * Hands on each record with its place. One that has no timestamp gets the start of 1970.
      *
-     * @param latest the time for a record that has none of its own
      * @param bad is given the place and the reason of each value that is no record
      */
     public static void read(
             String name,
             InputStream file,
             int maxRecordBytes,
-            Supplier<Instant> latest,
             BiConsumer<FileRecord, String> each,
             BiConsumer<String, String> bad)
             throws IOException {
@@ -40,12 +36,12 @@ public final class EventFiles {
         JsonValues.read(name, file, 4 * maxRecordBytes, new JsonValues.Listener() {
             @Override
             public void value(JsonParser json, JsonSlice source, long line) throws IOException {
-                each.accept(FileRecord.read(json, source, latest.get()), name + ":" + line);
+                each.accept(FileRecord.read(json, source), name + ":" + line);
             }
 
             @Override
             public void bare(byte[] value, long line) {
-                each.accept(FileRecord.bare(value, latest.get()), name + ":" + line);
+                each.accept(FileRecord.bare(value), name + ":" + line);
             }
 
             @Override

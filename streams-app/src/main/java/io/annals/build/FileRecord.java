@@ -28,13 +28,12 @@ public record FileRecord(@Nullable String topic, ChangeRecord record) {
     private static final Set<String> RECORD_FIELDS =
             Set.of("topic", "key", "value", "payload", "headers", "ts", "timestamp", "partition", "offset");
 
-    /** @param latest the time for a record that has none of its own */
-    static FileRecord read(JsonParser json, JsonSlice source, Instant latest) throws IOException {
+    static FileRecord read(JsonParser json, JsonSlice source) throws IOException {
         long start = json.currentTokenLocation().getByteOffset();
         if (json.currentToken() != JsonToken.START_OBJECT) {
             // A console consumer prints Debezium's null records so. Their deletes came just before.
             if (json.currentToken() == JsonToken.VALUE_NULL) {
-                return bare(null, latest);
+                return bare(null);
             }
             throw new BadRecord(
                     json.currentToken() == JsonToken.START_ARRAY
@@ -53,7 +52,7 @@ public record FileRecord(@Nullable String topic, ChangeRecord record) {
         }
         String valueField = fields.containsKey("value") ? "value" : fields.containsKey("topic") ? "payload" : "";
         if (flattened || !fields.containsKey(valueField)) {
-            return bare(source.since(start, json).copy(), latest);
+            return bare(source.since(start, json).copy());
         }
 
         OptionalLong partition = RawJson.whole(raw(fields.get("partition")));
@@ -66,18 +65,18 @@ public record FileRecord(@Nullable String topic, ChangeRecord record) {
                         fields.containsKey("key"),
                         content(fields.get(valueField)),
                         headers(raw(fields.get("headers"))),
-                        timestamp(raw(fields.getOrDefault("ts", fields.get("timestamp"))), latest),
+                        timestamp(raw(fields.getOrDefault("ts", fields.get("timestamp")))),
                         partition.isPresent() ? (Integer) (int) partition.getAsLong() : null,
                         offset.isPresent() ? (Long) offset.getAsLong() : null));
     }
 
-    static FileRecord bare(byte @Nullable [] value, Instant latest) {
-        return new FileRecord(null, new ChangeRecord(null, false, value, new RecordHeaders(), latest, null, null));
+    static FileRecord bare(byte @Nullable [] value) {
+        return new FileRecord(
+                null, new ChangeRecord(null, false, value, new RecordHeaders(), Instant.EPOCH, null, null));
     }
 
-    private static Instant timestamp(@Nullable Object millis, Instant absent) {
-        long given = RawJson.whole(millis).orElse(0);
-        return given > 0 ? ChangeRecord.timestamp(given) : absent;
+    private static Instant timestamp(@Nullable Object millis) {
+        return ChangeRecord.timestamp(RawJson.whole(millis).orElse(0));
     }
 
     private static @Nullable Object raw(@Nullable JsonSlice field) throws IOException {

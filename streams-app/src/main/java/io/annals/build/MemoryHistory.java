@@ -7,6 +7,7 @@ import io.annals.history.Counts;
 import io.annals.history.Key;
 import io.annals.history.KeyState;
 import io.annals.history.MemoryShelves;
+import io.annals.history.Outcome;
 import io.annals.history.Result;
 import io.annals.history.Shelves;
 import io.annals.history.Truncates;
@@ -15,6 +16,7 @@ import io.annals.pipeline.ColumnCheck;
 import io.annals.pipeline.Pipeline;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
+import io.annals.schema.Row;
 import io.annals.schema.TableFormat;
 import io.annals.schema.TableRow;
 import io.annals.schema.Times;
@@ -54,7 +56,7 @@ final class MemoryHistory {
     private final Set<Integer> partitions = new HashSet<>();
     private Truncates truncates = Truncates.NONE;
     private @Nullable Supplier<Problem> unlessOnePartition;
-    private @Nullable List<String> keyColumns;
+    private List<String> keyColumns = List.of();
     private boolean hasKafkaKeys;
 
     MemoryHistory(
@@ -95,6 +97,11 @@ final class MemoryHistory {
         }
         truncates = result.truncates().swept();
         return result;
+    }
+
+    /** Counts records that are of other tables. */
+    void passOver(long records) {
+        counts.add(Outcome.IGNORED, records);
     }
 
     private void checkPartition(Key key, @Nullable Integer partition) {
@@ -154,6 +161,17 @@ final class MemoryHistory {
         }
 
         @Override
+        public List<String> keyColumns() {
+            return keyColumns;
+        }
+
+        @Override
+        public @Nullable Row lastRow(Key key) {
+            Kept kept = keys.get(key);
+            return kept == null ? null : KeyState.lastRowOf(kept.state);
+        }
+
+        @Override
         public Shelves shelves(Key key) {
             return sorted(key).shelves;
         }
@@ -183,7 +201,7 @@ final class MemoryHistory {
 
         @Override
         public void keyedBy(List<String> columns) {
-            if (keyColumns != null && !keyColumns.equals(columns)) {
+            if (!keyColumns.isEmpty() && !keyColumns.equals(columns)) {
                 throw Problem.stop(config.name() + ": the key of " + config.topic() + " changes from " + keyColumns
                         + " to " + columns + ". Set unique_key, or build the two parts apart");
             }

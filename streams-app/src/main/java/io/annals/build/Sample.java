@@ -4,6 +4,7 @@ import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
+import io.annals.debezium.KnownKeys;
 import io.annals.debezium.MissingColumn;
 import io.annals.history.Event;
 import io.annals.history.Key;
@@ -66,7 +67,7 @@ public final class Sample {
     private void offer(ChangeRecord record, ChangeDecoder decoder, Topic topic) {
         boolean kept;
         try {
-            Event event = decoder.decode(record).event();
+            Event event = decoder.decode(record, KnownKeys.NONE).event();
             truncated |= event instanceof Event.Truncate;
             kept = event instanceof Event.Change change
                     ? follow(change)

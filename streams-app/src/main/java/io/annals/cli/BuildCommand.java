@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -58,13 +60,28 @@ final class BuildCommand implements Callable<Integer> {
                 throw Problem.usage(file + " is not a file that can be read");
             }
         }
-        Build build =
-                new Build(config, select.of(config), format, spec.commandLine().getOut(), messages);
-        for (String file : files) {
-            try (InputStream events = file.equals(STANDARD_INPUT) ? System.in : new FileInputStream(file)) {
-                build.read(file.equals(STANDARD_INPUT) ? "stdin" : file, events);
-            }
+        AtomicReference<String> place = new AtomicReference<>(files.get(0));
+        try {
+            return build(config, messages, place::set) ? 0 : 1;
+        } catch (OutOfMemoryError full) {
+            long megabytes = Runtime.getRuntime().maxMemory() >> 20;
+            throw Problem.stop(place.get() + ": out of memory, with " + megabytes
+                    + " MB. build keeps every key in memory, and with -o table or csv every row. What it has printed is not the whole history."
+                    + " Give it more, as in ANNALS_JAVA_OPTS=-Xmx" + Math.max(1024, 4 * megabytes)
+                    + "m, or use annals backfill, which works on disk");
         }
-        return build.finish() ? 0 : 1;
+    }
+
+    /** Its own method, so that all it holds is free again when memory has run out. */
+    private boolean build(Config config, Messages messages, Consumer<String> reached) throws IOException {
+        try (Build build =
+                new Build(config, select.of(config), format, spec.commandLine().getOut(), messages, reached)) {
+            for (String file : files) {
+                try (InputStream events = file.equals(STANDARD_INPUT) ? System.in : new FileInputStream(file)) {
+                    build.read(file.equals(STANDARD_INPUT) ? "stdin" : file, events);
+                }
+            }
+            return build.finish();
+        }
     }
 }

@@ -8,20 +8,24 @@ import io.annals.history.Event.Claim;
 import io.annals.history.Event.Move;
 import io.annals.history.Key;
 import io.annals.history.Position;
+import io.annals.history.Sender;
+import io.annals.history.TableId;
 import io.annals.schema.BadRecord;
-import io.annals.schema.Names;
 import io.annals.schema.Operation;
 import io.annals.schema.Origin;
 import io.annals.schema.RawJson;
 import io.annals.schema.Row;
 import io.annals.schema.registry.RegistryFailure;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the records of one partition. It throws {@link BadRecord} for one that it cannot read. For one thread. */
@@ -47,6 +51,8 @@ public final class ChangeDecoder {
     private final Inference inference;
     private final SourceWarnings warnings;
     private final RecordReader reader;
+    private final KeyFields keys;
+    private final Map<List<String>, TableId> tables = new HashMap<>();
     private final IdentityHashMap<Shape, Map<List<String>, Projection>> projections = new IdentityHashMap<>();
 
     /** The latest row's. */
@@ -59,6 +65,7 @@ public final class ChangeDecoder {
         inference = new Inference(standIns);
         warnings = new SourceWarnings(settings, warn);
         reader = new RecordReader(formats);
+        keys = new KeyFields(settings, warnings);
         form = Form.stored(memory);
     }
 
@@ -70,7 +77,9 @@ public final class ChangeDecoder {
     /** The position that a version's row spells, taken to be on this server. */
     public static @Nullable Position position(Origin origin, String server) {
         try {
-            return origin.position() == null ? null : SourceBlock.position(origin.position(), server);
+            return origin.position() == null
+                    ? null
+                    : SourceBlock.position(origin.position(), origin.transaction(), server);
         } catch (NumberFormatException colonInFileName) {
             return null;
         }
@@ -93,20 +102,20 @@ public final class ChangeDecoder {
         return Projection.checkKey(storable);
     }
 
-    public Decoded decode(ChangeRecord record) {
+    public Decoded decode(ChangeRecord record, KnownKeys known) {
         try {
             RecordReader.Value value = reader.value(record);
             KafkaKey key = reader.key(record.key(), record.headers());
-            return value == null ? nullRecord(record, key) : event(record, key, value.envelope(), value.form());
+            return value == null ? nullRecord(record, key, known) : event(record, key, value, known);
         } catch (IOException malformed) {
             throw RawJson.malformed(malformed);
         }
     }
 
     /** The key of a record whose value may be unreadable; empty if its Kafka key is too, or is not the history's. */
-    public Optional<Key> key(ChangeRecord record) {
+    public Optional<Key> key(ChangeRecord record, KnownKeys known) {
         try {
-            return nullRecord(record, reader.key(record.key(), record.headers()))
+            return nullRecord(record, reader.key(record.key(), record.headers()), known)
                                     .event()
                             instanceof Event.NullRecord keyed
                     ? Optional.of(Key.of(keyed.key()))
@@ -121,7 +130,7 @@ public final class ChangeDecoder {
         }
     }
 
-    private Decoded nullRecord(ChangeRecord record, @Nullable KafkaKey key) {
+    private Decoded nullRecord(ChangeRecord record, @Nullable KafkaKey key, KnownKeys known) {
         if (key == null) {
             // A table with no key follows each delete with such a record.
             if (settings.uniqueKey().isEmpty()) {
@@ -129,14 +138,15 @@ public final class ChangeDecoder {
             }
             return plain(new Event.Nothing());
         }
-        RawRow fields = keyFields(key, form);
+        KeyFields.Matched matched = keys.match(key, null, null, form, known);
+        RawRow fields = requireNonNull(matched.key());
         Projection projection;
         try {
-            projection = projection(shape(fields, form), fields.names());
+            projection = projection(shape(fields, matched.shape()), fields.names());
         } catch (MissingColumn notInKafkaKey) {
             return plain(new Event.Nothing());
         }
-        if (isForeign(key, form, projection)) {
+        if (isForeign(fields, projection)) {
             return plain(new Event.Nothing());
         }
         Origin origin = new Origin(record.timestamp(), null, null, record.partition(), record.offset());
@@ -147,44 +157,49 @@ public final class ChangeDecoder {
         return new Decoded(event, null, false, false, false);
     }
 
-    private Decoded event(ChangeRecord record, @Nullable KafkaKey key, Envelope envelope, Form arrived)
+    private Decoded event(ChangeRecord record, @Nullable KafkaKey key, RecordReader.Value value, KnownKeys known)
             throws IOException {
-        if ("m".equals(envelope.op)) {
+        Envelope envelope = value.envelope();
+        if ("m".equals(envelope.op) || envelope.isBookkeeping()) {
             return plain(new Event.Nothing());
         }
         Operation operation = operation(envelope);
         Position position = envelope.source.position();
         Origin origin = envelope.source.origin(envelope.millis, position, record);
+        TableId table = table(envelope.source.table());
         if (operation == Operation.TRUNCATE) {
-            return plain(new Event.Truncate(origin, position));
+            return plain(new Event.Truncate(origin, position, table));
         }
-        if (position == null && envelope.isFlattened() && operation != Operation.READ) {
-            warnings.withoutPosition();
+        if (position == null && operation != Operation.READ) {
+            warnings.withoutPosition(envelope);
         }
         boolean deletes = operation == Operation.DELETE;
-        RawRow raw = deletes ? deletedRow(key, envelope, arrived) : newRow(key, envelope, arrived);
-        Shape shape = shape(raw, arrived);
-        Projection projection = projection(
-                shape,
-                key == null || (key.isPlain() && !arrived.isDocuments())
-                        ? List.of()
-                        : keyFields(key, arrived).names());
-        boolean foreign = key == null ? record.keyKnown() : isForeign(key, arrived, projection);
-        boolean keyed = key != null && !foreign;
+        KeyFields.Matched matched = keys.match(key, value, deletes ? envelope.before() : newRow(value), form, known);
+        RawRow fields = matched.key();
+        RawRow raw = deletes ? deletedRow(matched) : requireNonNull(matched.row());
+        Shape shape = shape(raw, matched.shape());
+        Projection projection = projection(shape, fields == null ? List.of() : fields.names());
+        boolean foreign = fields == null ? record.keyKnown() : isForeign(fields, projection);
+        boolean keyed = fields != null && !foreign;
 
         Projection.Projected projected;
         if (deletes) {
-            projected = new Projection.Projected(
-                    projection.key(keyed ? keyFields(requireNonNull(key), arrived) : raw), List.of(), false);
+            projected =
+                    new Projection.Projected(projection.key(keyed ? requireNonNull(fields) : raw), List.of(), false);
         } else {
             projected = projection.row(raw);
-            warnings.inspect(raw, shape, projection, operation == Operation.UPDATE && !envelope.hasBefore());
-            form = arrived;
+            warnings.inspect(
+                    raw,
+                    shape,
+                    projection,
+                    operation == Operation.UPDATE && !envelope.hasBefore(),
+                    envelope.isFlattened());
+            form = matched.flattenedDocument() ? value.form().ofFlattenedDocument(form) : value.form();
         }
         RawRow before = keyed || operation != Operation.UPDATE ? null : envelope.before();
         Move move = keyed || before == null
-                ? halfOfMove(record, operation, projection, foreign)
-                : move(before, projected.row(), arrived);
+                ? halfOfMove(record, operation, fields, projection, foreign)
+                : move(keys.match(key, value, before, form, known), projected.row());
         Claim claim = !foreign
                 ? null
                 : key != null
@@ -194,7 +209,10 @@ public final class ChangeDecoder {
                 operation,
                 projected.row(),
                 projected.unavailable(),
-                arrived.shape() == null,
+                new Sender(
+                        table,
+                        matched.shape() == null,
+                        envelope.source.connector().equals("mysql")),
                 origin,
                 position,
                 move,
@@ -207,7 +225,25 @@ public final class ChangeDecoder {
                 projected.replaced());
     }
 
+    /** MySQL spells a truncated table as the statement did, which need not be in the table's own case. */
+    private TableId table(List<String> names) {
+        if (tables.size() > REMEMBERED_SHAPES) {
+            tables.clear();
+        }
+        return names.isEmpty()
+                ? TableId.UNKNOWN
+                : tables.computeIfAbsent(
+                        names,
+                        same -> new TableId(ByteBuffer.wrap(
+                                        DigestUtils.sha256(RawJson.text(names).toLowerCase(Locale.ROOT)))
+                                .getLong()));
+    }
+
     private static Operation operation(Envelope envelope) {
+        if (envelope.op == null && envelope.isCloudEvent()) {
+            throw new BadRecord(
+                    "it is in the CloudEvents format, which Annals does not read. Change the connector's value.converter from CloudEventsConverter to JsonConverter or an Avro converter");
+        }
         if (envelope.op == null) {
             throw new BadRecord("it is not a Debezium change event: it has no op. If it is flattened, set add.fields="
                     + Envelope.NEEDED_FIELDS + " on ExtractNewRecordState");
@@ -222,45 +258,41 @@ public final class ChangeDecoder {
         };
     }
 
-    private static RawRow newRow(@Nullable KafkaKey key, Envelope envelope, Form arrived) {
-        if (arrived.isDocuments()) {
-            if (envelope.document == null) {
-                throw new BadRecord(
-                        "it has no document. Set the connector's capture.mode to change_streams_update_full");
-            }
-            return MongoRows.row(key, envelope.document);
+    /** Null for a document. */
+    private static @Nullable RawRow newRow(RecordReader.Value value) {
+        Envelope envelope = value.envelope();
+        if (value.form().isDocuments() && envelope.document == null) {
+            throw new BadRecord("it has no document. Set the connector's capture.mode to change_streams_update_full");
         }
-        if (envelope.after == null) {
+        if (!value.form().isDocuments() && envelope.after == null) {
             throw new BadRecord("it has no row in after");
         }
         return envelope.after;
     }
 
-    private RawRow deletedRow(@Nullable KafkaKey key, Envelope envelope, Form arrived) throws IOException {
-        if (arrived.isDocuments()) {
-            return MongoRows.row(key, null);
-        }
-        RawRow before = envelope.before();
+    private static RawRow deletedRow(KeyFields.Matched matched) {
+        RawRow before = matched.row();
+        RawRow key = matched.key();
         if (before == null && key == null) {
             throw new BadRecord("it is a delete with no key and no row in before");
         }
         if (key == null || before == null) {
-            return before != null ? before : keyFields(requireNonNull(key), arrived);
+            return before != null ? before : requireNonNull(key);
         }
         // The key is the surer of the two, and some sources leave its columns out of before.
-        RawRow fields = keyFields(key, arrived);
-        return before.names().containsAll(fields.names()) || arrived.shape() != null ? before : fields;
+        return before.names().containsAll(key.names()) || matched.shape() != null ? before : key;
     }
 
     /** A row whose unique_key changes while its Kafka key does not. */
-    private @Nullable Move move(RawRow before, Row after, Form arrived) {
-        Row from = projection(shape(before, arrived), List.of()).key(before);
+    private @Nullable Move move(KeyFields.Matched old, Row after) {
+        RawRow before = requireNonNull(old.row());
+        Row from = projection(shape(before, old.shape()), List.of()).key(before);
         return Key.of(from).equals(Key.of(after)) ? null : new Move(from);
     }
 
     /** Debezium sends a change of its own key as a delete and an insert, which name each other in headers. */
     private @Nullable Move halfOfMove(
-            ChangeRecord record, Operation operation, Projection projection, boolean foreign) {
+            ChangeRecord record, Operation operation, @Nullable RawRow key, Projection projection, boolean foreign) {
         if (foreign) {
             return null;
         }
@@ -269,40 +301,29 @@ public final class ChangeDecoder {
         }
         try {
             KafkaKey old = operation == Operation.INSERT ? reader.jsonKey(record.oldKey()) : null;
-            return old == null ? null : new Move(projection.key(old.fields()));
+            if (old == null) {
+                return null;
+            }
+            // A router adds its field to the key, and not to the header.
+            int size = old.fields().names().size();
+            return new Move(projection.key(
+                    key != null && key.names().size() == size + 1
+                            ? old.fields()
+                                    .with(key.names().get(size), key.values().get(size))
+                            : old.fields()));
         } catch (BadRecord unreadableHeader) {
             // Connect's default header converter spells some types its own way. The change itself is sound.
             return null;
         }
     }
 
-    private RawRow keyFields(KafkaKey key, Form arrived) {
-        if (arrived.isDocuments()) {
-            return MongoRows.row(key, null).filter(MongoRows.ID::equals);
-        }
-        if (!key.isPlain()) {
-            return key.fields();
-        }
-        if (settings.uniqueKey().size() != 1) {
-            throw new BadRecord("its key is a plain value. Set unique_key to the one column that it is");
-        }
-        String stored = settings.uniqueKey().get(0);
-        String field = settings.columns().getOrDefault(stored, stored);
-        return RawRow.of(
-                arrived.shape() == null
-                        ? field
-                        : Names.match(field, arrived.shape().names()).orElse(field),
-                key.fields().values().get(0));
+    private static boolean isForeign(RawRow key, Projection projection) {
+        return key.names().size() != projection.keyFields().size()
+                || !projection.keyFields().containsAll(key.names());
     }
 
-    private boolean isForeign(KafkaKey key, Form arrived, Projection projection) {
-        List<String> fields = keyFields(key, arrived).names();
-        return fields.size() != projection.keyFields().size()
-                || !projection.keyFields().containsAll(fields);
-    }
-
-    private Shape shape(RawRow row, Form arrived) {
-        return arrived.shape() != null ? arrived.shape() : inference.shape(row);
+    private Shape shape(RawRow row, @Nullable Shape declared) {
+        return declared != null ? declared : inference.shape(row);
     }
 
     private Projection projection(Shape shape, List<String> kafkaKey) {

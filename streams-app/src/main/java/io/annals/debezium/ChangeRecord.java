@@ -32,6 +32,13 @@ public record ChangeRecord(
         return Instant.ofEpochMilli(Math.max(0, Math.min(millis, LAST_MICROS / 1000)));
     }
 
+    /** With this timestamp, if it has none. */
+    public ChangeRecord orAt(Instant time) {
+        return timestamp.equals(Instant.EPOCH)
+                ? new ChangeRecord(key, keyKnown, value, headers, time, partition, offset)
+                : this;
+    }
+
     /** The header of the half of a key change that inserts. */
     byte @Nullable [] oldKey() {
         Header header = headers.lastHeader(OLD_KEY_HEADER);

@@ -7,13 +7,18 @@ import io.annals.schema.RawJson;
 import io.annals.schema.connect.ConnectJson;
 import io.annals.schema.connect.JsonSlice;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A record's value, read in one pass: Debezium's envelope, or a row flattened by ExtractNewRecordState. */
 final class Envelope {
     static final String NEEDED_FIELDS = "op,source.ts_us,source.lsn (or the position fields of your connector)";
     static final String ADDED_FIELD_PREFIX = "__";
+
+    private static final Set<String> HEARTBEAT_FIELDS = Set.of("ts_us", "ts_ns");
+    private static final Set<String> TRANSACTION_FIELDS = Set.of("status", "id", "event_count");
 
     final SourceBlock source = new SourceBlock();
 
@@ -32,6 +37,8 @@ final class Envelope {
     private @Nullable JsonSlice before;
     private @Nullable Map<?, ?> readBefore;
     private boolean flattened;
+    /** The names of the fields that a change event does not have. */
+    private final Set<Object> others = new HashSet<>();
 
     /** Null when the payload is. */
     static @Nullable Envelope read(ConnectJson.Payload<?> payload) throws IOException {
@@ -63,6 +70,10 @@ final class Envelope {
         }
         Envelope envelope = new Envelope();
         envelope.op = fields.get("op");
+        if (envelope.op == null) {
+            envelope.others.addAll(fields.keySet());
+            envelope.others.removeAll(Set.of("ts_ms", "source"));
+        }
         envelope.millis = fields.get("ts_ms");
         envelope.after = fields.get("after") instanceof Map<?, ?> row ? RawRow.of(row) : null;
         envelope.document = fields.get("after") instanceof String json ? json : null;
@@ -91,6 +102,9 @@ final class Envelope {
                 document = json.getText();
             } else {
                 flattened |= name.equals("__op");
+                if (op == null) {
+                    others.add(name);
+                }
                 json.skipChildren();
             }
         }
@@ -115,6 +129,20 @@ final class Envelope {
         return envelope;
     }
 
+    /** Whether it is one of the records that Debezium sends besides changes: a heartbeat, a transaction's or DDL. */
+    boolean isBookkeeping() {
+        if (op != null || after != null || document != null || hasBefore()) {
+            return false;
+        }
+        return (millis != null && HEARTBEAT_FIELDS.containsAll(others))
+                || others.containsAll(TRANSACTION_FIELDS)
+                || (others.contains("databaseName") && (others.contains("ddl") || others.contains("tableChanges")));
+    }
+
+    boolean isCloudEvent() {
+        return others.contains("specversion");
+    }
+
     boolean hasBefore() {
         return before != null || readBefore != null;
     }
@@ -135,5 +163,9 @@ final class Envelope {
         try (JsonParser json = before.open()) {
             return RawRow.read(json);
         }
+    }
+
+    boolean mayBeFlattenedDocument() {
+        return flattened && (source.isMongo() || (source.connector().isEmpty() && source.position() == null));
     }
 }

@@ -2,6 +2,7 @@ package io.annals.debezium;
 
 import io.annals.converter.Converters;
 import io.annals.schema.registry.Registry;
+import io.annals.schema.registry.RegistryFailure;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,4 +13,9 @@ import org.jspecify.annotations.Nullable;
 public record Formats(@Nullable Registry registry, Converters converters, boolean stopsOnUnknownSchema) {
     /** Files hold JSON, whatever the topic does. */
     public static final Formats FILES = new Formats(null, Converters.NONE, false);
+
+    /** If not, the record is a dead letter. */
+    public boolean stopsOn(RegistryFailure failure) {
+        return stopsOnUnknownSchema || !failure.is(RegistryFailure.Cause.UNKNOWN_SCHEMA);
+    }
 }

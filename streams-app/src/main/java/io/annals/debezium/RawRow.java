@@ -50,6 +50,25 @@ record RawRow(List<String> names, List<@Nullable Object> values) {
         return row;
     }
 
+    /** Null also when there is no such field. */
+    @Nullable
+    Object value(String name) {
+        int place = names.indexOf(name);
+        return place < 0 ? null : values.get(place);
+    }
+
+    /** With the field set, or added last. */
+    RawRow with(String name, @Nullable Object value) {
+        RawRow row = new RawRow(new ArrayList<>(names), new ArrayList<>(values));
+        if (names.contains(name)) {
+            row.values.set(names.indexOf(name), value);
+        } else {
+            row.names.add(name);
+            row.values.add(value);
+        }
+        return row;
+    }
+
     RawRow filter(Predicate<String> keep) {
         RawRow kept = new RawRow(new ArrayList<>(), new ArrayList<>());
         for (int i = 0; i < names.size(); i++) {

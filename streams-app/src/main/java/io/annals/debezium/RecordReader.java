@@ -13,6 +13,7 @@ import io.annals.schema.registry.Frame;
 import io.annals.schema.registry.RegistryFailure;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
@@ -82,6 +83,16 @@ public final class RecordReader {
         } catch (IOException malformed) {
             throw new BadRecord(
                     "its key is neither JSON nor Avro. Name the connector's key.converter under converter, or change it to org.apache.kafka.connect.json.JsonConverter");
+        }
+    }
+
+    /** The database, schema and table that the record is of, as far as it names them. */
+    public List<String> table(ChangeRecord record) {
+        try {
+            Value value = value(record);
+            return value == null ? List.of() : value.envelope.source.table();
+        } catch (IOException | BadRecord | RegistryFailure unreadable) {
+            return List.of();
         }
     }
 

@@ -1,11 +1,14 @@
 package io.annals.debezium;
 
+import io.annals.schema.Kind;
 import io.annals.schema.connect.ConnectSchema;
 import io.annals.schema.connect.Decoding;
 import io.annals.schema.connect.Decodings;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The fields of a table's rows as they arrive, and how each is read.
@@ -30,5 +33,17 @@ record Shape(List<String> names, List<Decoding> decodings, List<ConnectSchema> s
                 fields.stream().map(ConnectSchema::field).toList(),
                 fields.stream().map(field -> Decodings.of(field, connector)).toList(),
                 fields);
+    }
+
+    /** With one more field. */
+    Shape withText(String name) {
+        return new Shape(
+                with(names, name),
+                with(decodings, Decoding.castTo(Kind.TEXT)),
+                schemas.isEmpty() ? schemas : with(schemas, ConnectSchema.of(Map.of("type", "string", "field", name))));
+    }
+
+    private static <T> List<T> with(List<T> list, T last) {
+        return Stream.concat(list.stream(), Stream.of(last)).toList();
     }
 }

@@ -1,5 +1,7 @@
 package io.annals.debezium;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.core.JsonParser;
 import io.annals.history.Position;
 import io.annals.schema.BadRecord;
@@ -9,6 +11,7 @@ import io.annals.schema.Times;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -20,10 +23,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What an event's {@code source} says about its time and position, for every connector. */
+/** What an event's {@code source} says about its table, time and position, for every connector. */
 final class SourceBlock {
     private static final Set<String> WANTED = Set.of(
             "connector",
+            "db",
+            "schema",
+            "table",
+            "collection",
+            "commit_ts_ms",
             "ts_us",
             "ts_ms",
             "snapshot",
@@ -39,7 +47,10 @@ final class SourceBlock {
             "event_serial_no",
             "commit_scn",
             "txSeq");
-    private static final Pattern BINLOG_FILE = Pattern.compile(".*\\.(\\d{1,18})");
+    private static final Pattern BINLOG_FILE = Pattern.compile(".*[.-](\\d{1,18})(?:\\.ibb)?");
+    /** MariaDB's domain-server-number, or MySQL's uuid:number with a tag or none between. */
+    private static final Pattern GTID = Pattern.compile("(?:(\\d+)-\\d+-|(.+):)(\\d{1,18})");
+
     private static final Pattern SQL_SERVER_LSN =
             Pattern.compile("(\\p{XDigit}{1,8}):(\\p{XDigit}{1,8}):(\\p{XDigit}{1,8})");
 
@@ -67,8 +78,27 @@ final class SourceBlock {
         }
     }
 
+    /** Debezium's name for the kind of source; empty when the event has none. */
+    String connector() {
+        return fields.getOrDefault("connector", "").toString();
+    }
+
     boolean isMongo() {
-        return "mongodb".equals(fields.get("connector"));
+        return connector().equals("mongodb");
+    }
+
+    /** The database, the schema and the table, as far as they are named; empty when the table is not. */
+    List<String> table() {
+        Object table = fields.getOrDefault("table", fields.get("collection"));
+        List<String> names = new ArrayList<>(3);
+        if (table != null) {
+            for (Object name : Arrays.asList(fields.get("db"), fields.get("schema"), table)) {
+                if (name != null && !name.equals("")) {
+                    names.add(name.toString());
+                }
+            }
+        }
+        return names;
     }
 
     /** Old connectors send snapshot rows as inserts, and say so only here. */
@@ -96,7 +126,11 @@ final class SourceBlock {
     }
 
     private Instant time(@Nullable Object envelopeMillis) {
-        long micros = whole(fields.get("ts_us"));
+        // Oracle's other times are those of the statement. Its snapshots have no commit.
+        long micros = TimeUnit.MILLISECONDS.toMicros(whole(fields.get("commit_ts_ms")));
+        if (micros <= 0) {
+            micros = whole(fields.get("ts_us"));
+        }
         if (micros <= 0) {
             long millis = whole(fields.get("ts_ms")) > 0 ? whole(fields.get("ts_ms")) : whole(envelopeMillis);
             micros = TimeUnit.MILLISECONDS.toMicros(millis);
@@ -135,18 +169,26 @@ final class SourceBlock {
         boolean unnumbered = fields.containsKey("commit_scn") && whole(fields.get("txSeq")) == 0;
         return unnumbered || Collections.min(parts) < 0
                 ? null
-                : new Position(fields.getOrDefault("server_id", "").toString(), parts);
+                : new Position(fields.getOrDefault("server_id", "").toString(), parts, gtid(fields.get("gtid")));
+    }
+
+    private static Position.@Nullable Gtid gtid(@Nullable Object text) {
+        Matcher gtid = text == null ? null : GTID.matcher(text.toString());
+        return gtid != null && gtid.matches()
+                ? new Position.Gtid(requireNonNullElse(gtid.group(1), gtid.group(2)), Long.parseLong(gtid.group(3)))
+                : null;
     }
 
     /** Reads back what {@link #origin} wrote, which does not name the server. */
-    static Position position(String text, String server) {
+    static Position position(String text, @Nullable String transaction, String server) {
         String[] fields = text.split(":", -1);
         List<Long> parts = new ArrayList<>();
         for (int i = 0; i < fields.length; i++) {
+            Matcher file = BINLOG_FILE.matcher(fields[i]);
             boolean sqlServerLsn = fields.length == 7 && i < 6;
-            parts.add(Long.parseLong(fields[i].substring(fields[i].lastIndexOf('.') + 1), sqlServerLsn ? 16 : 10));
+            parts.add(Long.parseLong(file.matches() ? file.group(1) : fields[i], sqlServerLsn ? 16 : 10));
         }
-        return new Position(server, parts);
+        return new Position(server, parts, gtid(transaction));
     }
 
     private List<String> positionFields() {

@@ -30,7 +30,7 @@ final class SourceWarnings {
     }
 
     /** An update is blind when it has no old row, as under PostgreSQL's default replica identity. */
-    void inspect(RawRow row, Shape shape, Projection projection, boolean blindUpdate) {
+    void inspect(RawRow row, Shape shape, Projection projection, boolean blindUpdate, boolean flattened) {
         if (!inspected && !settings.captured()) {
             inspected = true;
             settings.unknownOmissions(shape.names()).forEach(warn);
@@ -45,7 +45,7 @@ final class SourceWarnings {
             if (shape.schemas().isEmpty()) {
                 warning = withoutSchema(value);
             } else if (value != null) {
-                warning = withSchema(value, shape.schemas().get(i));
+                warning = withSchema(value, shape.schemas().get(i), flattened);
             } else {
                 warning = blindUpdate && !settings.captured()
                         ? ofNull(shape.decodings().get(i).type())
@@ -86,7 +86,7 @@ final class SourceWarnings {
         return number > 1_000_000_000_000L && number < 4_000_000_000_000L;
     }
 
-    private @Nullable String withSchema(Object value, ConnectSchema schema) {
+    private @Nullable String withSchema(Object value, ConnectSchema schema, boolean flattened) {
         if (value instanceof Long nanos
                 && nanos % 1000 != 0
                 && schema.name().startsWith("io.debezium.time.Nano")
@@ -96,14 +96,33 @@ final class SourceWarnings {
         }
         return !settings.captured() && value.equals(schema.defaultForNull())
                 ? "holds its default, which is also what the converter sends for NULL. Unless the connector has it already, set value.converter.replace.null.with.default=false (JSON) or value.converter.ignore.default.for.nullables=true (Confluent's Avro)"
+                        + (flattened
+                                ? ", and replace.null.with.default=false on ExtractNewRecordState, which does the same"
+                                : "")
                 : null;
     }
 
-    void withoutPosition() {
-        if (warned.add("")) {
-            warn.accept(
+    void withoutPosition(Envelope envelope) {
+        String connector = envelope.source.connector();
+        if (envelope.isFlattened()) {
+            once(
                     "flattened records have no position, so those that Debezium resends make false versions. Set add.fields="
                             + Envelope.NEEDED_FIELDS + " on ExtractNewRecordState");
+        } else if (!connector.isEmpty()) {
+            once(
+                    "events of the " + connector
+                            + " connector have no position that Annals can read, so those that Debezium resends after a crash make false versions of zero length. No change is lost");
+        }
+    }
+
+    void keyedByOwnId() {
+        once(
+                "the history is keyed by the documents' own field id, and not by _id, so it misses their deletes. To mend that, start a history under a new name with unique_key: _id");
+    }
+
+    private void once(String warning) {
+        if (warned.add(warning)) {
+            warn.accept(warning);
         }
     }
 }

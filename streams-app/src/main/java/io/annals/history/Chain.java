@@ -115,7 +115,7 @@ final class Chain {
                 version.isTombstone() ? Operation.DELETE : version.operation(),
                 version.row(),
                 version.unknownColumns(),
-                true,
+                Sender.STORED,
                 version.origin(),
                 null,
                 null,

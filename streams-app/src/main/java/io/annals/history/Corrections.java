@@ -25,7 +25,7 @@ public final class Corrections {
 
     /** The unknown columns are those that could not be read. */
     public static Change found(Row row, List<String> unknown, Origin origin) {
-        return new Change(Operation.READ, row, unknown, true, origin, null, null, null);
+        return new Change(Operation.READ, row, unknown, Sender.STORED, origin, null, null, null);
     }
 
     /** With the live version's spelling of the values that are the same, so that they count as no change. */

@@ -24,7 +24,6 @@ public sealed interface Event {
      *
      * @param row only the key, for a delete
      * @param unavailable the columns whose unchanged value the source left out; the row holds NULL for them
-     * @param inferred whether the row came with no schema, so that its text may be instants
      * @param move set when this is half of a key change, or all of one
      * @param claim set when the history's key is not the source's, so that two rows could share it
      * @param pin set when it stands in for a change of which only the version is left
@@ -33,7 +32,7 @@ public sealed interface Event {
             Operation operation,
             Row row,
             List<String> unavailable,
-            boolean inferred,
+            Sender sender,
             Origin origin,
             @Nullable Position position,
             @Nullable Move move,
@@ -44,16 +43,16 @@ public sealed interface Event {
                 Operation operation,
                 Row row,
                 List<String> unavailable,
-                boolean inferred,
+                Sender sender,
                 Origin origin,
                 @Nullable Position position,
                 @Nullable Move move,
                 @Nullable Claim claim) {
-            this(operation, row, unavailable, inferred, origin, position, move, claim, null);
+            this(operation, row, unavailable, sender, origin, position, move, claim, null);
         }
 
         static Change delete(Operation operation, Row key, Origin origin, @Nullable Position position) {
-            return new Change(operation, key, List.of(), false, origin, position, null, null);
+            return new Change(operation, key, List.of(), Sender.UNKNOWN, origin, position, null, null);
         }
 
         public Instant time() {
@@ -70,17 +69,21 @@ public sealed interface Event {
             return operation.deletes();
         }
 
+        Marks.@Nullable Mark mark() {
+            return Marks.Mark.of(operation, sender.table(), moment());
+        }
+
         /** Whether it leaves out values that only the key which its row has moved from has. */
         public boolean needsDonor() {
             return move != null && move.from() != null && !unavailable.isEmpty();
         }
 
         public Change as(Operation other, Row values) {
-            return new Change(other, values, unavailable, inferred, origin, position, move, claim, pin);
+            return new Change(other, values, unavailable, sender, origin, position, move, claim, pin);
         }
 
         /** With the donor's values for those that the source left out. Such a value is never NULL, so a NULL there is not it. */
-        Change completedFrom(Row donor) {
+        public Change completedFrom(Row donor) {
             return unavailable.isEmpty()
                     ? this
                     : new Change(
@@ -89,7 +92,7 @@ public sealed interface Event {
                             unavailable.stream()
                                     .filter(name -> donor.value(name) == null)
                                     .toList(),
-                            inferred,
+                            sender,
                             origin,
                             position,
                             move,
@@ -112,7 +115,7 @@ public sealed interface Event {
                             Operation.DELETE,
                             move.from(),
                             unavailable,
-                            inferred,
+                            sender,
                             origin,
                             position,
                             new Move(null),
@@ -134,10 +137,27 @@ public sealed interface Event {
         }
     }
 
-    record Truncate(Origin origin, @Nullable Position position) implements Located {
+    record Truncate(Origin origin, @Nullable Position position, TableId table) implements Located {
         /** What it is to one key. */
         Change of(Row key) {
-            return Change.delete(Operation.TRUNCATE, Rows.keyOnly(key), origin, position);
+            return new Change(
+                    Operation.TRUNCATE,
+                    Rows.keyOnly(key),
+                    List.of(),
+                    new Sender(table, false, false),
+                    origin,
+                    position,
+                    null,
+                    null);
+        }
+
+        Marks.@Nullable Mark mark() {
+            return Marks.Mark.of(Operation.TRUNCATE, table, moment());
+        }
+
+        /** Whether it is the same truncate, sent again. */
+        public boolean repeats(Truncate other) {
+            return table.mayBe(other.table) && moment().mayBe(other.moment());
         }
 
         @Override

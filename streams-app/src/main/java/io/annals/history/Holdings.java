@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What is known of a key's held changes without reading them.
  *
  * @param arrival that of the last one to arrive
+ * @param lastArrival that one's time and position; null in state of format 1
  * @param first where the first one to arrive came from
  * @param latest the highest time and position
  * @param recorded the highest time, also of truncates that did not concern the key
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Holdings(
         long arrival,
+        @Nullable Moment lastArrival,
         Origin.Place first,
         Moment latest,
         Instant recorded,
@@ -44,6 +46,7 @@ public record Holdings(
     static Holdings startingWith(Event.Change change, Instant recorded) {
         return new Holdings(
                 0,
+                null,
                 change.origin().place(),
                 change.moment(),
                 recorded,
@@ -62,6 +65,7 @@ public record Holdings(
         Instant time = held.change().time();
         return new Holdings(
                 Math.max(arrival, place.arrival()),
+                place.arrival() > arrival ? held.change().moment() : lastArrival,
                 first,
                 max(latest, held.change().moment()),
                 max(recorded, time),
@@ -76,16 +80,50 @@ public record Holdings(
 
     Holdings recordedAt(Instant time) {
         return new Holdings(
-                arrival, first, latest, max(recorded, time), oldest, newest, end, lastDelete, skews, dropped, homes);
+                arrival,
+                lastArrival,
+                first,
+                latest,
+                max(recorded, time),
+                oldest,
+                newest,
+                end,
+                lastDelete,
+                skews,
+                dropped,
+                homes);
     }
 
     Holdings after(Dropped more) {
-        return new Holdings(arrival, first, latest, recorded, more.before, newest, end, lastDelete, skews, more, homes);
+        return new Holdings(
+                arrival,
+                lastArrival,
+                first,
+                latest,
+                recorded,
+                more.before,
+                newest,
+                end,
+                lastDelete,
+                skews,
+                more,
+                homes);
     }
 
     public Holdings withHomes(List<Integer> partitions) {
         return new Holdings(
-                arrival, first, latest, recorded, oldest, newest, end, lastDelete, skews, dropped, partitions);
+                arrival,
+                lastArrival,
+                first,
+                latest,
+                recorded,
+                oldest,
+                newest,
+                end,
+                lastDelete,
+                skews,
+                dropped,
+                partitions);
     }
 
     private static <T extends Comparable<T>> T max(T one, T other) {

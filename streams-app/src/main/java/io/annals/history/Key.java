@@ -17,6 +17,15 @@ public record Key(String text) {
         return new Key(join(row, true));
     }
 
+    /** That of a row whose key is one column with this text. */
+    public static Key of(String part) {
+        return new Key(escaped(part));
+    }
+
+    private static String escaped(String part) {
+        return part.replace("\\", "\\\\").replace("|", "\\|");
+    }
+
     /** The key's columns, with the type of each whose spelling depends on it. Keys of other columns cannot be compared. */
     public static List<String> columns(Layout layout) {
         return layout.key().stream()
@@ -39,7 +48,7 @@ public record Key(String text) {
             if (dropScale && part instanceof BigDecimal decimal) {
                 part = decimal.stripTrailingZeros();
             }
-            text.add(PgText.of(part).replace("\\", "\\\\").replace("|", "\\|"));
+            text.add(escaped(PgText.of(part)));
         }
         return text.toString();
     }

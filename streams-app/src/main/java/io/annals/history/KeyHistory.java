@@ -7,7 +7,6 @@ import io.annals.history.Event.Claim;
 import io.annals.schema.Operation;
 import io.annals.schema.Row;
 import io.annals.schema.Version;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -54,7 +53,7 @@ final class KeyHistory {
         marks = state.marks();
         afterDelete = state.afterDelete();
         // A truncate frees the key for another row, also when the history ignores it.
-        owner = state.owner() != null && lastRow != null && truncates.anyAfter(lastRow.time()) ? null : state.owner();
+        owner = state.owner() != null && lastRow != null && truncates.anyAfter(lastRow) ? null : state.owner();
         truncates.after(state.truncates()).forEach(this::truncate);
     }
 
@@ -95,10 +94,10 @@ final class KeyHistory {
                 && previous.displacing()
                 && previous.time().equals(change.time());
         if (sorted == null || displaced) {
-            marks = marks.advance(change.operation(), change.position(), change.time());
+            marks = marks.advance(change.mark());
         }
         if (displaced && previous != null) {
-            lastRow = new LastRow(previous.row(), previous.time(), previous.unknownColumns(), false);
+            lastRow = new LastRow(previous.row(), previous.time(), previous.unknownColumns(), false, previous.table());
             return Outcome.UNCHANGED;
         }
         return change.deletes()
@@ -113,9 +112,18 @@ final class KeyHistory {
 
     /** Sorted changes are known by being held, but for the delete of a displaced row, which is not. */
     private boolean isResent(Change change) {
-        return (sorted != null && sorted.holds(change))
-                || ((sorted == null || (change.deletes() && change.move() != null))
-                        && marks.cover(change.operation(), change.position(), change.time()));
+        if (sorted != null) {
+            return sorted.holds(change) || (change.deletes() && change.move() != null && marks.cover(change.mark()));
+        }
+        return marks.cover(change.mark()) || (marks.endWith(change.mark()) && repeatsLastRow(change));
+    }
+
+    private boolean repeatsLastRow(Change change) {
+        return lastRow != null
+                && Rows.isSame(lastRow.row(), change)
+                && (change.claim() == null
+                        || owner == null
+                        || owner.hash() == change.claim().after());
     }
 
     private Outcome applyRow(Change change) {
@@ -128,7 +136,7 @@ final class KeyHistory {
         Outcome outcome = take(change, lastRow);
         // A row that is too late may be a resent one that is no longer held.
         if (outcome != Outcome.DEAD_LETTER || requireNonNull(sorted).isLatest(change)) {
-            lastRow = new LastRow(change.row(), change.time(), change.unavailable(), displacing);
+            lastRow = LastRow.of(change, displacing);
         }
         return outcome;
     }
@@ -165,11 +173,11 @@ final class KeyHistory {
 
     private void truncate(Event.Truncate truncate) {
         Version live = timeline().live();
-        Instant time = truncate.origin().time();
+        boolean ofItsTable = lastRow == null || lastRow.table().mayBe(truncate.table());
         if (sorted != null) {
-            sorted.offer(truncate);
-        } else if (live != null && !marks.cover(Operation.TRUNCATE, truncate.position(), time)) {
-            marks = marks.advance(Operation.TRUNCATE, truncate.position(), time);
+            sorted.offer(truncate, ofItsTable);
+        } else if (live != null && ofItsTable && !marks.cover(truncate.mark())) {
+            marks = marks.advance(truncate.mark());
             inLogOrder.apply(truncate.of(live.row()), null, null);
         }
     }

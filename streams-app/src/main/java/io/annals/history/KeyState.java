@@ -1,5 +1,6 @@
 package io.annals.history;
 
+import io.annals.schema.Row;
 import java.time.Instant;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,10 @@ public record KeyState(
 
     public KeyState with(Holdings other) {
         return new KeyState(timeline, lastRow, marks, afterDelete, owner, truncates, other);
+    }
+
+    public static @Nullable Row lastRowOf(@Nullable KeyState state) {
+        return state == null || state.lastRow == null ? null : state.lastRow.row();
     }
 
     /** Those of the changes that it remembers. */

@@ -9,4 +9,13 @@ import java.util.List;
  *
  * @param displacing whether it moved onto the key before the row that had the key moved away
  */
-public record LastRow(Row row, Instant time, List<String> unknownColumns, boolean displacing) {}
+public record LastRow(Row row, Instant time, List<String> unknownColumns, boolean displacing, TableId table) {
+    static LastRow of(Event.Change change, boolean displacing) {
+        return new LastRow(
+                change.row(),
+                change.time(),
+                change.unavailable(),
+                displacing,
+                change.sender().table());
+    }
+}

@@ -24,7 +24,7 @@ final class Openers {
                     version.operation(),
                     version.row(),
                     version.unknownColumns(),
-                    true,
+                    Sender.STORED,
                     origin,
                     null,
                     null,

@@ -134,16 +134,15 @@ public final class Rebuild {
                 || !log.isApplied(event);
     }
 
-    /** The last change that is not resent, unless a truncate follows it. */
+    /** The last change that may be new, unless a truncate follows it. */
     private int lastWord() {
         Marks marks = Marks.NONE;
         int last = events.size();
         for (int i = 0; i < events.size(); i++) {
             if (events.get(i) instanceof Event.Truncate) {
                 last = events.size();
-            } else if (events.get(i) instanceof Event.Change change
-                    && !marks.cover(change.operation(), change.position(), change.time())) {
-                marks = marks.advance(change.operation(), change.position(), change.time());
+            } else if (events.get(i) instanceof Event.Change change && !marks.cover(change.mark())) {
+                marks = marks.advance(change.mark());
                 last = i;
             }
         }
@@ -277,7 +276,10 @@ public final class Rebuild {
                             .toList(),
                     witness);
         }
-        return new LastRow(row, last.origin().time(), last.unknownColumns(), false);
+        TableId table = stored == null || stored.lastRow() == null
+                ? TableId.UNKNOWN
+                : stored.lastRow().table();
+        return new LastRow(row, last.origin().time(), last.unknownColumns(), false, table);
     }
 
     /** So that an event is known to be resent although its first sending has expired. */
@@ -290,16 +292,12 @@ public final class Rebuild {
         Marks marks = Marks.NONE;
         for (Version version : old.subList(0, kept)) {
             if (server != null && version.operation() != Operation.TRUNCATE) {
-                marks = marks.advance(
-                        version.operation(),
-                        log.position(version.origin(), server),
-                        version.origin().time());
+                marks = marks.advance(Marks.Mark.of(version, log.position(version.origin(), server)));
             }
         }
         for (Event.Located event : events.subList(0, cut)) {
-            if (event instanceof Event.Change change
-                    && !marks.cover(change.operation(), change.position(), change.time())) {
-                marks = marks.advance(change.operation(), change.position(), change.time());
+            if (event instanceof Event.Change change && !marks.cover(change.mark())) {
+                marks = marks.advance(change.mark());
             }
         }
         return marks;

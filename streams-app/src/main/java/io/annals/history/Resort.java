@@ -198,8 +198,9 @@ public final class Resort {
         Row last = null;
         for (Event.Located event : older) {
             boolean early = event.origin().time().isBefore(seam);
-            if (event instanceof Change change) {
-                last = change.row();
+            if (event instanceof Change given) {
+                Change change = last == null || given.needsDonor() ? given : given.completedFrom(last);
+                last = change.deletes() && last != null ? last : change.row();
                 passedOver += early && chain.applyOlder(change, null).outcome() != Outcome.DEAD_LETTER ? 0 : 1;
             } else if (event instanceof Event.Truncate truncate
                     && early

@@ -17,16 +17,27 @@ final class Rows {
     private Rows() {}
 
     /** The places in the new row whose values differ. A column that the old row lacks counts as NULL there. */
-    static BitSet differences(Row old, Row row, boolean inferred) {
+    static BitSet differences(Row old, Row row, Sender sender) {
         BitSet differences = new BitSet();
         boolean sameLayout = old.layout().equals(row.layout());
         for (int i = 0; i < row.size(); i++) {
             Object before = sameLayout ? old.value(i) : old.value(name(row, i));
-            if (!Values.same(before, row.value(i)) && !(inferred && Values.sameInstant(before, row.value(i)))) {
+            Object value = row.value(i);
+            if (!Values.same(before, value)
+                    && !(sender.inferred() && Values.sameInstant(before, value))
+                    && !(sender.respellsJson()
+                            && row.layout().columns().get(i).type().kind().isJson()
+                            && Values.sameJson(before, value))) {
                 differences.set(i);
             }
         }
         return differences;
+    }
+
+    /** Whether the change has the row's values, as far as it has any. */
+    static boolean isSame(Row row, Event.Change change) {
+        return differences(row, change.row(), change.sender()).stream()
+                .allMatch(place -> change.unavailable().contains(name(change.row(), place)));
     }
 
     static String name(Row row, int place) {

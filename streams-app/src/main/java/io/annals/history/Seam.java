@@ -132,9 +132,10 @@ public final class Seam {
                     .placed(VersionIds.after(before.id(), version.validFrom()), version.validFrom(), version.seq());
         }
         return version.changedColumns() == null
-                        || Rows.differences(before.row(), former.row(), true).isEmpty()
+                        || Rows.differences(before.row(), former.row(), Sender.STORED)
+                                .isEmpty()
                 ? version
-                : version.withChangedColumns(Rows.differences(before.row(), version.row(), true).stream()
+                : version.withChangedColumns(Rows.differences(before.row(), version.row(), Sender.STORED).stream()
                         .mapToObj(place -> Rows.name(version.row(), place))
                         .toList());
     }

@@ -72,14 +72,28 @@ final class SortedChanges {
         return holdings == null || change.moment().compareTo(holdings.latest()) > 0;
     }
 
-    /** Whether it is resent. */
+    /**
+     * Whether it is resent. One batch can make the same change twice. So in the batch that came last, a change that is
+     * held already counts as resent only if its position tells, or if holding it again would make no difference.
+     */
     boolean holds(Change change) {
-        if (isLatest(change)) {
+        Position position = change.position();
+        // A replica resends a change with a position of its own, which can be higher.
+        if (holdings == null
+                || change.time().isAfter(holdings.latest().time())
+                || (isLatest(change) && (position == null || position.gtid() == null))) {
             return false;
         }
-        return deletes(change)
-                ? deletesAt(change.time()).stream().anyMatch(held -> isSame(held.change(), change))
-                : formerPlaces(change).anyMatch(place -> holds(change, place));
+        Moment lastArrival = holdings.lastArrival();
+        boolean mayRecur = lastArrival != null
+                && lastArrival.sharesBatchWith(change.moment())
+                && (position == null || !position.namesOneChange());
+        Stream<Held> twins = deletes(change)
+                ? deletesAt(change.time()).stream().filter(held -> isSame(held.change(), change))
+                : formerPlaces(change).flatMap(place -> Stream.ofNullable(twin(change, place)));
+        long last = holdings.arrival();
+        return twins.anyMatch(twin ->
+                !mayRecur || twin.place().arrival() == last || (!deletes(change) && isLastAt(twin, place(change))));
     }
 
     private List<Held> deletesAt(Instant time) {
@@ -97,22 +111,31 @@ final class SortedChanges {
     }
 
     /** From the newest back, since it is recent changes that are resent. */
-    private boolean holds(Change change, Place last) {
+    private @Nullable Held twin(Change change, Place last) {
         for (Held held = shelves.last(last);
-                held != null && held.place().withArrival(last.arrival()).equals(last);
+                held != null && isAt(held, last);
                 held = shelves.last(held.place().previous())) {
             if (isSame(held.change(), change)) {
-                return true;
+                return held;
             }
         }
-        return false;
+        return null;
+    }
+
+    private boolean isLastAt(Held held, Place place) {
+        return isAt(held, place) && requireNonNull(shelves.last(place)).place().equals(held.place());
+    }
+
+    /** Whenever it arrived. */
+    private static boolean isAt(Held held, Place place) {
+        return held.place().withArrival(place.arrival()).equals(place);
     }
 
     private static boolean isSame(Change held, Change change) {
         return held.operation() == change.operation()
-                && held.moment().equals(change.moment())
-                && Rows.differences(held.row(), change.row(), change.inferred()).stream()
-                        .allMatch(place -> change.unavailable().contains(Rows.name(change.row(), place)));
+                && held.sender().table().mayBe(change.sender().table())
+                && held.moment().mayBe(change.moment())
+                && Rows.isSame(held.row(), change);
     }
 
     /** Why the change cannot be applied; null if it can. */
@@ -180,7 +203,7 @@ final class SortedChanges {
         }
         Place row = Place.ofDelete(change.time(), own.arrival());
         int first = IntStream.range(0, truncates.size())
-                .filter(i -> row.isBefore(truncatePlace(i)))
+                .filter(i -> truncates.get(i).table().mayBe(change.sender().table()) && row.isBefore(truncatePlace(i)))
                 .boxed()
                 .min(Comparator.comparing(this::truncatePlace))
                 .orElse(-1);
@@ -199,14 +222,15 @@ final class SortedChanges {
     }
 
     /** Takes one of the partition's truncates that has come since the key's last record. */
-    void offer(Event.Truncate truncate) {
+    void offer(Event.Truncate truncate, boolean ofItsTable) {
         Holdings before = holdings;
         if (before == null) {
             return;
         }
         Instant time = truncate.origin().time();
         holdings = before.recordedAt(time);
-        if ((timeline.live() != null || !time.isAfter(before.latest().time()))
+        if (ofItsTable
+                && (timeline.live() != null || !time.isAfter(before.latest().time()))
                 && !LateWindow.isBeforeDropped(before, time)) {
             Row key = timeline.open() != null
                     ? timeline.open().row()
@@ -242,7 +266,8 @@ final class SortedChanges {
         }
         return change.pin() != null
                 ? change.pin().validFrom()
-                : requireNonNullElse(tracking.apply(change.row()).updatedAt(change.row()), change.time());
+                : requireNonNullElse(
+                        tracking.apply(change.row()).updatedAt(change.row(), change.time()), change.time());
     }
 
     private @Nullable Place lastDelete() {

@@ -167,9 +167,7 @@ final class Splice {
             while (earlier != null && earlier.change().deletes()) {
                 earlier = shelves.last(earlier.place().previous());
             }
-            return earlier == null
-                    ? null
-                    : new LastRow(earlier.change().row(), earlier.change().time(), List.of(), false);
+            return earlier == null ? null : LastRow.of(earlier.change(), false);
         }
 
         /** Whether a change that did nothing to the old timeline does nothing to the new one. */
@@ -183,7 +181,7 @@ final class Splice {
         }
 
         private boolean counts(Row old, Row row) {
-            BitSet differences = Rows.differences(old, row, false);
+            BitSet differences = Rows.differences(old, row, Sender.UNKNOWN);
             return settings.untrackedChanges() == Settings.UntrackedChanges.IGNORE
                     ? tracking.apply(row).tracksAny(differences)
                     : !differences.isEmpty();

@@ -8,17 +8,21 @@ import io.annals.schema.Times;
 import io.annals.schema.Values;
 import java.time.DateTimeException;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads rows of one layout as the settings say: which columns count, and what the special ones hold. */
 public final class Tracking {
     private static final Set<String> SPELLINGS_OF_FALSE = Set.of("0", "f", "false", "n", "no");
+    private static final Pattern ZERO_DATE = Pattern.compile("0000-00-00([ T]00:00:00(\\.0+)?Z?)?");
 
     private final ZoneId zone;
     private final BitSet tracked = new BitSet();
@@ -53,26 +57,47 @@ public final class Tracking {
         return tracked.intersects(columns);
     }
 
-    /** Null also for text that is no time. */
+    /** Null also for text that is no time. The change's time settles which of a repeated hour's two is meant. */
     @Nullable
-    Instant updatedAt(Row row) {
-        Object value = updatedAt < 0 ? null : row.value(updatedAt);
+    Instant updatedAt(Row row, Instant changed) {
+        try {
+            Object moment = moment(updatedAt < 0 ? null : row.value(updatedAt));
+            if (moment instanceof LocalDateTime local && Times.infinity(local) == 0) {
+                Instant later = local.atZone(zone).withLaterOffsetAtOverlap().toInstant();
+                moment = later.isAfter(changed.plus(Versioning.TOLERATED_CLOCK_SKEW)) ? local : later;
+            }
+            return moment == null ? null : Times.storable(Times.instant(moment, zone));
+        } catch (DateTimeException outOfRange) {
+            return null;
+        }
+    }
+
+    private static @Nullable Object moment(@Nullable Object value) {
         try {
             Object moment = value instanceof String text ? Times.parseMoment(text) : value;
-            return moment != null && Values.isMoment(moment) ? Times.storable(Times.instant(moment, zone)) : null;
+            return moment != null && Values.isMoment(moment) ? moment : null;
         } catch (DateTimeException noTime) {
             return null;
         }
     }
 
     boolean hasUnreadableUpdatedAt(Row row) {
-        return updatedAt >= 0 && row.value(updatedAt) != null && updatedAt(row) == null;
+        return updatedAt >= 0 && row.value(updatedAt) != null && updatedAt(row, Instant.EPOCH) == null;
     }
 
     public boolean isSoftDeleted(Row row) {
         Object flag = softDelete < 0 ? null : row.value(softDelete);
         return flag != null
                 && !Values.same(flag, 0L)
-                && !SPELLINGS_OF_FALSE.contains(PgText.of(flag).toLowerCase(Locale.ROOT));
+                && !SPELLINGS_OF_FALSE.contains(PgText.of(flag).toLowerCase(Locale.ROOT))
+                && !isZeroDate(flag);
+    }
+
+    /** What MySQL has for "never" in a column that is NOT NULL. Debezium sends it as the start of 1970. */
+    private static boolean isZeroDate(Object value) {
+        Object moment = moment(value);
+        return moment != null
+                ? Times.instant(moment, ZoneOffset.UTC).equals(Instant.EPOCH)
+                : value instanceof String text && ZERO_DATE.matcher(text).matches();
     }
 }

@@ -1,7 +1,5 @@
 package io.annals.history;
 
-import io.annals.schema.Operation;
-import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -16,43 +14,30 @@ public record Truncates(int count, List<Event.Truncate> unswept, Marks marks, Li
     public static final Truncates NONE = new Truncates(0, List.of(), Marks.NONE, List.of());
 
     public boolean isResent(Event.Truncate truncate) {
-        return held.isEmpty()
-                ? marks.cover(
-                        Operation.TRUNCATE,
-                        truncate.position(),
-                        truncate.origin().time())
-                : held.stream().anyMatch(known -> known.moment().equals(truncate.moment()));
+        return held.isEmpty() ? marks.cover(truncate.mark()) : held.stream().anyMatch(truncate::repeats);
     }
 
-    /** Whether the source made this change before a truncate that has been applied. */
+    /** Whether the source made this change before a truncate of its table that has been applied. */
     public boolean follow(Event.Change change) {
-        return marks.marks().stream()
-                .anyMatch(mark -> change.moment()
-                        .isBefore(new Moment(
-                                mark.time(),
-                                new Position(
-                                        mark.stream(),
-                                        mark.position()
-                                                .subList(0, mark.position().size() - 1)))));
+        return marksOf(change.sender().table())
+                .anyMatch(mark -> change.moment().isBefore(new Moment(mark.time(), mark.position())));
+    }
+
+    private Stream<Marks.Mark> marksOf(TableId table) {
+        return marks.marks().stream().filter(mark -> mark.table().mayBe(table));
     }
 
     /** Whether a truncate with the change's own time comes after it in the source. */
     public boolean followAtOnce(Event.Change change) {
         return held.stream()
-                .anyMatch(truncate -> truncate.origin().time().equals(change.time())
+                .anyMatch(truncate -> truncate.table().mayBe(change.sender().table())
+                        && truncate.origin().time().equals(change.time())
                         && change.moment().isBefore(truncate.moment()));
     }
 
     /** Knows the truncate from now on, and offers it to no key. */
     public Truncates past(Event.Truncate truncate) {
-        return new Truncates(
-                count,
-                unswept,
-                marks.advance(
-                        Operation.TRUNCATE,
-                        truncate.position(),
-                        truncate.origin().time()),
-                held);
+        return new Truncates(count, unswept, marks.advance(truncate.mark()), held);
     }
 
     public Truncates swept() {
@@ -74,8 +59,8 @@ public record Truncates(int count, List<Event.Truncate> unswept, Marks marks, Li
         return Stream.concat(truncates.stream(), Stream.of(next)).toList();
     }
 
-    boolean anyAfter(Instant time) {
-        return marks.marks().stream().anyMatch(mark -> mark.time().isAfter(time));
+    boolean anyAfter(LastRow row) {
+        return marksOf(row.table()).anyMatch(mark -> mark.time().isAfter(row.time()));
     }
 
     List<Event.Truncate> after(int offered) {

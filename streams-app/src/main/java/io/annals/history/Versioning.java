@@ -107,9 +107,8 @@ final class Versioning {
     private Outcome applyRow(Change change, @Nullable LastRow previous, @Nullable Instant validTime) {
         Row row = change.row();
         Tracking columns = tracking.apply(row);
-        Instant updatedAt = columns.updatedAt(row);
-        Instant previousUpdatedAt =
-                previous == null ? null : tracking.apply(previous.row()).updatedAt(previous.row());
+        Instant updatedAt = columns.updatedAt(row, change.time());
+        Instant previousUpdatedAt = previous == null ? null : updatedAt(previous, updatedAt, change.time());
         boolean trusted = updatedAt != null
                 && !updatedAt.equals(previousUpdatedAt)
                 && (validTime != null || isCredible(updatedAt, previousUpdatedAt, change.time()));
@@ -131,7 +130,7 @@ final class Versioning {
                 && (updatedAt == null || (previousUpdatedAt != null && !updatedAt.isAfter(previousUpdatedAt)))) {
             return Outcome.IGNORED;
         }
-        BitSet differences = Rows.differences(live.row(), row, change.inferred());
+        BitSet differences = Rows.differences(live.row(), row, change.sender());
         if ((byTimestamp && trusted) || columns.tracksAny(differences)) {
             return openRow(change, start, differences);
         }
@@ -142,6 +141,14 @@ final class Versioning {
         writes.add(new Write(Action.REVISE, overwritten));
         timeline = new Timeline(overwritten, timeline.boundary(), timeline.openedAtBoundary(), true);
         return Outcome.OVERWRITTEN;
+    }
+
+    /** In a repeated hour, a value that has not changed must not pass for one that is an hour later. */
+    private @Nullable Instant updatedAt(LastRow previous, @Nullable Instant next, Instant nextTime) {
+        Tracking columns = tracking.apply(previous.row());
+        return next != null && next.equals(columns.updatedAt(previous.row(), nextTime))
+                ? next
+                : columns.updatedAt(previous.row(), previous.time());
     }
 
     private boolean isCredible(Instant updatedAt, @Nullable Instant previous, Instant time) {

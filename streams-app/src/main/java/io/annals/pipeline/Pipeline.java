@@ -4,6 +4,7 @@ import io.annals.config.HistoryConfig;
 import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
+import io.annals.debezium.KnownKeys;
 import io.annals.debezium.MissingColumn;
 import io.annals.history.Erasures;
 import io.annals.history.Event;
@@ -50,7 +51,7 @@ public final class Pipeline {
     }
 
     /** What the caller knows of the partition. */
-    public interface Source {
+    public interface Source extends KnownKeys {
         Truncates truncates();
 
         /** Whether any change so far has had a Kafka key. */
@@ -144,14 +145,14 @@ public final class Pipeline {
             if (record.size() > maxRecordBytes) {
                 throw new BadRecord("it has " + record.size() + " bytes, and max_record_size is " + maxRecordBytes);
             }
-            ChangeDecoder.Decoded decoded = decoder.decode(record);
+            ChangeDecoder.Decoded decoded = decoder.decode(record, partition);
             check(decoded, partition);
             Result result = apply.apply(decoded);
             return decoded.replacedCharacter() ? result.with(Note.REPLACED_CHARACTER) : result;
         } catch (BadRecord bad) {
             return Result.deadLetter(bad.reason(), partition.truncates());
         } catch (RegistryFailure failure) {
-            if (formats.stopsOnUnknownSchema() || !failure.is(RegistryFailure.Cause.UNKNOWN_SCHEMA)) {
+            if (formats.stopsOn(failure)) {
                 throw failure;
             }
             return Result.deadLetter(failure.message(), partition.truncates());

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param keyColumns empty until the first change
  * @param keyForm a hash of the Kafka key less its values; null until the first key
  * @param hashed whether an amendment has put states where Kafka's default partitioner sends their keys
+ * @param unquotedIds whether the state began in format 1, in which no MongoDB id was quoted
  */
 public record Binding(
         String inputTopicId,
@@ -18,19 +19,21 @@ public record Binding(
         List<String> outputForm,
         List<String> keyColumns,
         @Nullable Integer keyForm,
-        boolean hashed) {
+        boolean hashed,
+        boolean unquotedIds) {
     public static final String ENTRY = "binding";
 
     public Binding withKey(List<String> columns, @Nullable Integer form) {
-        return new Binding(inputTopicId, partitions, outputTopicId, outputForm, columns, form, hashed);
+        return new Binding(inputTopicId, partitions, outputTopicId, outputForm, columns, form, hashed, unquotedIds);
     }
 
     public Binding writingTo(String topicId) {
-        return new Binding(inputTopicId, partitions, topicId, outputForm, keyColumns, keyForm, hashed);
+        return new Binding(inputTopicId, partitions, topicId, outputForm, keyColumns, keyForm, hashed, unquotedIds);
     }
 
     public Binding withHashing(boolean known) {
-        return new Binding(inputTopicId, partitions, outputTopicId, outputForm, keyColumns, keyForm, known);
+        return new Binding(
+                inputTopicId, partitions, outputTopicId, outputForm, keyColumns, keyForm, known, unquotedIds);
     }
 
     public byte[] encode() {
@@ -42,12 +45,20 @@ public record Binding(
         out.texts(keyColumns);
         out.optional(keyForm, form -> out.number(form));
         out.flag(hashed);
+        out.flag(unquotedIds);
         return out.done();
     }
 
     public static Binding decode(byte[] stored) {
         Decoder in = new Decoder(stored);
         return new Binding(
-                in.text(), in.integer(), in.text(), in.texts(), in.texts(), in.optional(in::integer), in.flag());
+                in.text(),
+                in.integer(),
+                in.text(),
+                in.texts(),
+                in.texts(),
+                in.optional(in::integer),
+                in.flag(),
+                in.isFirstFormat() || in.flag());
     }
 }

@@ -10,16 +10,21 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what {@link Encoder} writes. */
+/** Reads what {@link Encoder} writes, or has written in an earlier format. */
 final class Decoder {
     private final byte[] bytes;
     private int position = 1;
 
     Decoder(byte[] bytes) {
-        if (bytes[0] != Encoder.FORMAT) {
+        if (bytes[0] < 1 || bytes[0] > Encoder.FORMAT) {
             throw Problem.stop("the stored state has format " + bytes[0] + ", which needs a later version of Annals");
         }
         this.bytes = bytes;
+    }
+
+    /** Whether the value is of format 1, which had no tables, GTIDs or batches. */
+    boolean isFirstFormat() {
+        return bytes[0] == 1;
     }
 
     long number() {

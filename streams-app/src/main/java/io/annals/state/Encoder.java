@@ -10,13 +10,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the parts that stored state is made of. Numbers are zigzag varints; text and lists start with their length. */
 final class Encoder {
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
 
     private byte[] bytes = new byte[256];
     private int size;
 
     Encoder() {
-        bytes[size++] = FORMAT;
+        this(FORMAT);
+    }
+
+    Encoder(int format) {
+        bytes[size++] = (byte) format;
     }
 
     void number(long value) {

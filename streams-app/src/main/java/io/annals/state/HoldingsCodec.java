@@ -1,7 +1,6 @@
 package io.annals.state;
 
 import io.annals.history.Holdings;
-import io.annals.history.Moment;
 import io.annals.history.Place;
 import io.annals.history.Skew;
 import io.annals.schema.Origin;
@@ -14,11 +13,11 @@ final class HoldingsCodec {
 
     static void write(Encoder out, Holdings holdings) {
         out.number(holdings.arrival());
+        out.optional(holdings.lastArrival(), moment -> PositionCodec.write(out, moment));
         out.optional(holdings.first().partition(), partition -> out.number(partition));
         out.optional(holdings.first().offset(), out::number);
         out.instant(holdings.first().time());
-        out.instant(holdings.latest().time());
-        out.optional(holdings.latest().position(), position -> KeyStateCodec.write(out, position));
+        PositionCodec.write(out, holdings.latest());
         List.of(holdings.recorded(), holdings.oldest(), holdings.newest()).forEach(out::instant);
         write(out, holdings.end());
         out.optional(holdings.lastDelete(), place -> write(out, place));
@@ -38,8 +37,9 @@ final class HoldingsCodec {
     static Holdings read(Decoder in) {
         return new Holdings(
                 in.number(),
+                in.isFirstFormat() ? null : in.optional(() -> PositionCodec.moment(in)),
                 new Origin.Place(in.optional(in::integer), in.optional(in::number), in.instant()),
-                new Moment(in.instant(), in.optional(() -> KeyStateCodec.position(in))),
+                PositionCodec.moment(in),
                 in.instant(),
                 in.instant(),
                 in.instant(),

@@ -5,9 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.annals.history.Event;
 import io.annals.history.KeyState;
 import io.annals.history.LastRow;
-import io.annals.history.Marks;
 import io.annals.history.Owner;
-import io.annals.history.Position;
+import io.annals.history.Sender;
 import io.annals.history.Timeline;
 import io.annals.schema.Layout;
 import io.annals.schema.Operation;
@@ -38,8 +37,9 @@ public final class KeyStateCodec {
             out.instant(last.time());
             out.texts(last.unknownColumns());
             out.flag(last.displacing());
+            PositionCodec.write(out, last.table());
         });
-        write(out, state.marks());
+        PositionCodec.write(out, state.marks());
         out.flag(state.afterDelete());
         out.optional(state.owner(), owner -> {
             out.number(owner.hash());
@@ -59,8 +59,9 @@ public final class KeyStateCodec {
                         in.flag() ? row(in) : requireNonNull(timeline.open()).row(),
                         in.instant(),
                         in.texts(),
-                        in.flag())),
-                marks(in),
+                        in.flag(),
+                        PositionCodec.table(in))),
+                PositionCodec.marks(in),
                 in.flag(),
                 in.optional(() -> new Owner(in.number(), in.flag())),
                 in.integer(),
@@ -83,9 +84,11 @@ public final class KeyStateCodec {
         out.text(change.operation().code());
         write(out, change.row());
         out.texts(change.unavailable());
-        out.flag(change.inferred());
+        out.flag(change.sender().inferred());
+        out.flag(change.sender().respellsJson());
+        PositionCodec.write(out, change.sender().table());
         write(out, change.origin());
-        out.optional(change.position(), position -> write(out, position));
+        out.optional(change.position(), position -> PositionCodec.write(out, position));
         out.optional(change.move(), move -> out.optional(move.from(), from -> write(out, from)));
         out.optional(change.claim(), claim -> {
             out.number(claim.before());
@@ -104,12 +107,18 @@ public final class KeyStateCodec {
                 Operation.of(in.text()),
                 row(in),
                 in.texts(),
-                in.flag(),
+                sender(in),
                 origin(in),
-                in.optional(() -> position(in)),
+                in.optional(() -> PositionCodec.position(in)),
                 in.optional(() -> new Event.Move(in.optional(() -> row(in)))),
                 in.optional(() -> new Event.Claim(in.number(), in.number(), in.flag())),
                 in.optional(() -> new Event.Pin(in.text(), in.instant(), in.integer())));
+    }
+
+    private static Sender sender(Decoder in) {
+        boolean inferred = in.flag();
+        boolean respellsJson = !in.isFirstFormat() && in.flag();
+        return new Sender(PositionCodec.table(in), inferred, respellsJson);
     }
 
     /** An open version, so it has no end. */
@@ -170,26 +179,5 @@ public final class KeyStateCodec {
                 in.optional(in::integer),
                 in.optional(in::number),
                 in.flag());
-    }
-
-    static void write(Encoder out, Position position) {
-        out.text(position.server());
-        out.list(position.parts(), out::number);
-    }
-
-    static Position position(Decoder in) {
-        return new Position(in.text(), in.list(in::number));
-    }
-
-    static void write(Encoder out, Marks marks) {
-        out.list(marks.marks(), mark -> {
-            out.text(mark.stream());
-            out.list(mark.position(), out::number);
-            out.instant(mark.time());
-        });
-    }
-
-    static Marks marks(Decoder in) {
-        return new Marks(in.list(() -> new Marks.Mark(in.text(), in.list(in::number), in.instant())));
     }
 }

@@ -36,7 +36,8 @@ public final class Layouts {
         if (known != null) {
             return known;
         }
-        Encoder out = new Encoder();
+        // A layout's id is a hash of its bytes, so they keep the format in which they last changed.
+        Encoder out = new Encoder(1);
         out.list(layout.columns(), column -> {
             out.text(column.name());
             out.text(column.type().toString());

@@ -21,7 +21,7 @@ public record Sweep(Truncates truncates, String nextKey) {
         Encoder out = new Encoder();
         out.number(truncates.count());
         write(out, truncates.unswept());
-        KeyStateCodec.write(out, truncates.marks());
+        PositionCodec.write(out, truncates.marks());
         write(out, truncates.held());
         out.text(nextKey);
         return out.done();
@@ -29,18 +29,19 @@ public record Sweep(Truncates truncates, String nextKey) {
 
     public static Sweep decode(byte[] stored) {
         Decoder in = new Decoder(stored);
-        return new Sweep(new Truncates(in.integer(), truncates(in), KeyStateCodec.marks(in), truncates(in)), in.text());
+        return new Sweep(new Truncates(in.integer(), truncates(in), PositionCodec.marks(in), truncates(in)), in.text());
     }
 
     private static void write(Encoder out, List<Event.Truncate> truncates) {
         out.list(truncates, truncate -> {
             KeyStateCodec.write(out, truncate.origin());
-            out.optional(truncate.position(), position -> KeyStateCodec.write(out, position));
+            out.optional(truncate.position(), position -> PositionCodec.write(out, position));
+            PositionCodec.write(out, truncate.table());
         });
     }
 
     private static List<Event.Truncate> truncates(Decoder in) {
-        return in.list(
-                () -> new Event.Truncate(KeyStateCodec.origin(in), in.optional(() -> KeyStateCodec.position(in))));
+        return in.list(() -> new Event.Truncate(
+                KeyStateCodec.origin(in), in.optional(() -> PositionCodec.position(in)), PositionCodec.table(in)));
     }
 }

@@ -191,7 +191,7 @@ public final class StatusKeeper {
                                             formats,
                                             completeness.stored().memory(partition),
                                             warning -> {}))
-                            .key(ChangeRecord.of(record))
+                            .key(ChangeRecord.of(record), completeness.stored())
                             .orElse(null);
                     boolean erased = key != null && erasures.of(key).isPresent();
                     entries.add(new StatusTables.Entry(

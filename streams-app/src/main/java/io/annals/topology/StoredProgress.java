@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.annals.config.HistoryConfig;
+import io.annals.debezium.KnownKeys;
 import io.annals.history.Counts;
 import io.annals.history.SourceTimes;
 import io.annals.history.Truncates;
@@ -31,7 +32,8 @@ public record StoredProgress(
         Map<Integer, Progress> progress,
         Map<Integer, Binding> bindings,
         Map<Integer, Sweep> sweeps,
-        Map<Integer, byte[]> memories) {
+        Map<Integer, byte[]> memories)
+        implements KnownKeys {
     public static StoredProgress empty() {
         return new StoredProgress(new TreeMap<>(), new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
     }
@@ -88,16 +90,27 @@ public record StoredProgress(
                 input.partitions(),
                 outputTopicId,
                 history.outputForm(),
-                bindings.values().stream()
-                        .map(Binding::keyColumns)
-                        .filter(columns -> !columns.isEmpty())
-                        .findAny()
-                        .orElse(List.of()),
+                keyColumns(),
                 bindings.values().stream()
                         .flatMap(each -> Stream.ofNullable(each.keyForm()))
                         .findAny()
                         .orElse(null),
-                bindings.values().stream().anyMatch(Binding::hashed));
+                bindings.values().stream().anyMatch(Binding::hashed),
+                hasUnquotedIds());
+    }
+
+    @Override
+    public List<String> keyColumns() {
+        return bindings.values().stream()
+                .map(Binding::keyColumns)
+                .filter(columns -> !columns.isEmpty())
+                .findAny()
+                .orElse(List.of());
+    }
+
+    @Override
+    public boolean hasUnquotedIds() {
+        return bindings.values().stream().anyMatch(Binding::unquotedIds);
     }
 
     public Truncates truncates(int partition) {

@@ -10,6 +10,7 @@ import io.annals.history.Truncates;
 import io.annals.kafka.Topic;
 import io.annals.pipeline.Pipeline;
 import io.annals.report.Problem;
+import io.annals.schema.Row;
 import io.annals.state.Binding;
 import io.annals.state.Sweep;
 import java.time.Instant;
@@ -68,6 +69,22 @@ final class TaskPartition implements Pipeline.Partition {
             throw new Restart(Restart.Cause.STRAY);
         }
         return keys.findSeed(key);
+    }
+
+    @Override
+    public List<String> keyColumns() {
+        return guard.binding().keyColumns();
+    }
+
+    @Override
+    public @Nullable Row lastRow(Key key) {
+        KeyState state = keys.find(key);
+        return KeyState.lastRowOf(state != null ? state : keys.findSeed(key));
+    }
+
+    @Override
+    public boolean hasUnquotedIds() {
+        return guard.binding().unquotedIds();
     }
 
     @Override

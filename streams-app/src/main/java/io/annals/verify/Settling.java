@@ -8,6 +8,7 @@ import io.annals.converter.Converters;
 import io.annals.debezium.ChangeDecoder;
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
+import io.annals.debezium.KnownKeys;
 import io.annals.debezium.MissingColumn;
 import io.annals.history.Event;
 import io.annals.kafka.Cluster;
@@ -113,7 +114,8 @@ final class Settling {
         List<Event> events = new ArrayList<>();
         cluster.readAll(input, from, ends, record -> {
             try {
-                events.add(decoder.decode(ChangeRecord.of(record)).event());
+                events.add(
+                        decoder.decode(ChangeRecord.of(record), KnownKeys.NONE).event());
             } catch (BadRecord | MissingColumn bad) {
                 // It tells no time, and the history makes it a dead letter.
             }

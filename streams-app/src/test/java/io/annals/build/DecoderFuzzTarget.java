@@ -21,7 +21,6 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.Map;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 
@@ -46,7 +45,6 @@ public final class DecoderFuzzTarget {
                         "fuzz",
                         new ByteArrayInputStream(file),
                         CONFIG.maxRecordBytes(),
-                        () -> Instant.EPOCH,
                         (read, place) -> memory.accept(read.record())
                                 .states()
                                 .values()

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,7 +20,6 @@ class SchemaStartTest {
                 "f",
                 new ByteArrayInputStream(text.getBytes(UTF_8)),
                 1 << 20,
-                () -> Instant.EPOCH,
                 (read, place) -> found.add(place + " " + read.topic() + " "
                         + (read.record().value() == null
                                 ? null

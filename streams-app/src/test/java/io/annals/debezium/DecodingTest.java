@@ -36,7 +36,7 @@ class DecodingTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             'file':'bin.999999','pos':900,'row':0 | 'file':'bin.1000000','pos':4,'row':0
-            'file':'bin.1','pos':4,'row':9        | 'file':'bin.1','pos':4,'row':10
+            'file':'binlog-000000.ibb','pos':900,'row':0 | 'file':'binlog-000001.ibb','pos':4,'row':0
             'commit_lsn':'00000025:00000d98:00a2','change_lsn':'00000025:00000d98:0009','event_serial_no':2 | 'commit_lsn':'00000025:00000d98:00a2','change_lsn':'00000025:00000d98:000a','event_serial_no':1
             'lsn':9.0 | 'lsn':1.0E1
             'commit_scn':'999','txSeq':7           | 'commit_scn':'1000','txSeq':1

@@ -94,7 +94,7 @@ final class LateStreams {
             };
             Row row = random.nextInt(8) == 0 ? new Row(NARROW, Arrays.copyOf(values, 4)) : new Row(WIDE, values);
             if (kind == 0) {
-                events.add(new Event.Truncate(origin, position));
+                events.add(new Event.Truncate(origin, position, TableId.UNKNOWN));
             } else if (kind == 2 || kind == 3) {
                 events.add(Change.delete(Operation.DELETE, Rows.keyOnly(row), origin, position));
             } else {
@@ -102,7 +102,7 @@ final class LateStreams {
                         kind == 4 ? Operation.READ : Operation.UPDATE,
                         row,
                         List.of(),
-                        false,
+                        Sender.UNKNOWN,
                         origin,
                         position,
                         null,
@@ -118,8 +118,8 @@ final class LateStreams {
     private static Event.Located again(Event.Located event, long offset) {
         Origin origin = new Origin(event.origin().time(), event.origin().position(), null, 0, offset);
         return event instanceof Change old
-                ? new Change(old.operation(), old.row(), List.of(), false, origin, old.position(), null, null)
-                : new Event.Truncate(origin, event.moment().position());
+                ? new Change(old.operation(), old.row(), List.of(), Sender.UNKNOWN, origin, old.position(), null, null)
+                : new Event.Truncate(origin, event.moment().position(), TableId.UNKNOWN);
     }
 
     /** Sorts all of the events, and applies them from the start. */
@@ -159,7 +159,7 @@ final class LateStreams {
         LastRow last = null;
         for (Change change : sorted) {
             versioning.apply(change, last, cancelled.getOrDefault(change, valid.apply(change)));
-            last = change.deletes() ? last : new LastRow(change.row(), change.time(), List.of(), false);
+            last = change.deletes() ? last : LastRow.of(change, false);
         }
         Map<String, Version> versions = new LinkedHashMap<>();
         writes.forEach(write -> write.applyTo(versions));
@@ -289,7 +289,7 @@ final class LateStreams {
                 Operation.UPDATE,
                 new Row(NARROW, new Object[] {1L, Instant.ofEpochSecond(validSecond), false, plan}),
                 List.of(),
-                false,
+                Sender.UNKNOWN,
                 new Origin(Instant.ofEpochSecond(second), null, null, 0, lsn),
                 new Position("", List.of(lsn)),
                 null,

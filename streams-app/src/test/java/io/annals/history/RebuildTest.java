@@ -95,7 +95,7 @@ class RebuildTest {
             Origin origin = new Origin(time, Long.toString(lsn), null, 0, (long) events.size());
             Position position = new Position("", List.of(lsn));
             if (random.nextInt(15) == 0) {
-                events.add(new Event.Truncate(origin, position));
+                events.add(new Event.Truncate(origin, position, TableId.UNKNOWN));
                 live = false;
                 continue;
             }
@@ -111,7 +111,7 @@ class RebuildTest {
                     operation,
                     new Row(LAYOUT, values),
                     leftOut ? List.of("note") : List.of(),
-                    false,
+                    Sender.UNKNOWN,
                     origin,
                     position,
                     null,
@@ -123,7 +123,7 @@ class RebuildTest {
                             old.operation(),
                             old.row(),
                             old.unavailable(),
-                            false,
+                            Sender.UNKNOWN,
                             new Origin(old.time(), old.origin().position(), null, 0, (long) events.size()),
                             old.position(),
                             null,
@@ -361,7 +361,7 @@ class RebuildTest {
                         Operation.READ,
                         then.state().lastRow().row(),
                         List.of(),
-                        false,
+                        Sender.UNKNOWN,
                         new Origin(began, null, null, 0, -1L),
                         null,
                         null,
@@ -378,7 +378,7 @@ class RebuildTest {
                             change.operation(),
                             change.row(),
                             change.unavailable(),
-                            false,
+                            Sender.UNKNOWN,
                             Origin.imported(change.time(), null),
                             change.position(),
                             null,

@@ -2,6 +2,7 @@ package io.annals.testing;
 
 import static java.util.stream.Collectors.joining;
 
+import io.annals.schema.RawJson;
 import java.util.Arrays;
 
 /** Debezium's records as text. JSON is written with single quotes, times are seconds, and the position follows the time. */
@@ -50,5 +51,24 @@ public final class Events {
         return json("{'schema':{'type':'struct','fields':[{'type':'struct','field':'after','fields':[" + fields
                         + "]}]},'payload':")
                 + value + "}";
+    }
+
+    /** The Kafka key of the MongoDB document with this id, which is extended JSON. */
+    public static String documentKey(String id) {
+        return "{\"id\":" + RawJson.text(json(id)) + "}";
+    }
+
+    /** A change to that document, whose field n is the second. */
+    public static String document(String op, long second, String id) {
+        String after = op.equals("d") ? null : RawJson.text(json("{'_id':" + id + ",'n':" + second + "}"));
+        return json("{'op':'%s','source':{'connector':'mongodb','ts_ms':%d000},'after':".formatted(op, second)) + after
+                + "}";
+    }
+
+    /** The event, with a source that names its table as database.schema.table. */
+    public static String inTable(String table, String event) {
+        return event.replace(
+                json("'source':{"),
+                json("'source':{'db':'%s','schema':'%s','table':'%s',".formatted((Object[]) table.split("\\."))));
     }
 }

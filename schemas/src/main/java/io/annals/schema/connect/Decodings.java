@@ -10,7 +10,6 @@ import io.annals.schema.Times;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;
-import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
 import java.util.BitSet;
 import java.util.Locale;
@@ -18,10 +17,6 @@ import java.util.Map;
 
 /** The PostgreSQL type and the exact value of each Connect and Debezium type. */
 public final class Decodings {
-    public static final long INFINITE_DATE = 2_146_033_979;
-    public static final long NEGATIVE_INFINITE_DATE = -2_147_472_691;
-    private static final long INFINITE_TIMESTAMP = 9_223_372_036_825_200_000L;
-    private static final long NEGATIVE_INFINITE_TIMESTAMP = -9_223_372_036_832_400_000L;
     /** More than the digits of PostgreSQL's largest numeric need. */
     private static final int MAX_DECIMAL_BYTES = 65_536;
 
@@ -73,7 +68,7 @@ public final class Decodings {
             case "avro.timestamp-millis" -> instant(ChronoUnit.MILLIS);
             case "avro.timestamp-micros" -> instant(ChronoUnit.MICROS);
             case "avro.timestamp-nanos" -> instant(ChronoUnit.NANOS);
-            case ".IsoTimestamp" -> Decoding.castTo(Kind.TIMESTAMP);
+            case ".IsoTimestamp" -> Decoding.of(ColumnType.of(Kind.TIMESTAMP), Infinities::ofTimestamp);
             case ".ZonedTimestamp" -> Decoding.castTo(Kind.TIMESTAMPTZ);
             case ".Time" -> duration(time, ChronoUnit.MILLIS);
             case ".MicroTime" -> duration(time, ChronoUnit.MICROS);
@@ -147,24 +142,16 @@ public final class Decodings {
     }
 
     public static Decoding date() {
-        return Decoding.of(
-                ColumnType.of(Kind.DATE),
-                raw -> raw.equals(INFINITE_DATE)
-                        ? LocalDate.MAX
-                        : raw.equals(NEGATIVE_INFINITE_DATE) ? LocalDate.MIN : raw);
+        return Decoding.of(ColumnType.of(Kind.DATE), Infinities::ofDate);
     }
 
     public static Decoding timestamp(ChronoUnit unit) {
         return Decoding.of(ColumnType.of(Kind.TIMESTAMP), raw -> {
             if (!(raw instanceof Long amount)) {
-                return raw;
+                return Infinities.ofTimestamp(raw);
             }
-            if (amount == Long.MAX_VALUE || amount == INFINITE_TIMESTAMP) {
-                return Instant.MAX;
-            }
-            return amount == Long.MIN_VALUE || amount == NEGATIVE_INFINITE_TIMESTAMP
-                    ? Instant.MIN
-                    : Times.ofMicros(micros(amount, unit));
+            Instant infinite = Infinities.ofNumber(amount);
+            return infinite != null ? infinite : Infinities.ofTimestamp(Times.ofMicros(micros(amount, unit)));
         });
     }
 

@@ -2,7 +2,7 @@ package io.annals.schema.topic;
 
 import io.annals.schema.Kind;
 import io.annals.schema.Times;
-import io.annals.schema.connect.Decodings;
+import io.annals.schema.connect.Infinities;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -19,9 +19,7 @@ final class TimeNumbers {
     static long of(Object value) {
         if (value instanceof LocalDate date) {
             int infinity = Times.infinity(date);
-            return infinity == 0
-                    ? date.toEpochDay()
-                    : infinity > 0 ? Decodings.INFINITE_DATE : Decodings.NEGATIVE_INFINITE_DATE;
+            return infinity == 0 ? date.toEpochDay() : infinity > 0 ? Infinities.DATE : Infinities.NEGATIVE_DATE;
         }
         if (value instanceof LocalDateTime local) {
             int infinity = Times.infinity(local);
