@@ -58,7 +58,8 @@ final class Contender implements AutoCloseable {
         this.topology = topology;
         this.writer = writer;
         cluster = stage.cluster();
-        producer = cluster.clients().transactionalProducer(name + "-feed", LONGEST_ROUND);
+        producer =
+                cluster.clients().transactional(name + "-feed", LONGEST_ROUND).producer();
         database = stage.connect();
     }
 
@@ -136,7 +137,7 @@ final class Contender implements AutoCloseable {
     Halves feedInHalves(Stream<Change> changes) throws Exception {
         Map<Integer, Long> ends = send(changes);
         try (KafkaProducer<byte[], byte[]> gate =
-                cluster.clients().transactionalProducer(name + "-gate", LONGEST_ROUND)) {
+                cluster.clients().transactional(name + "-gate", LONGEST_ROUND).producer()) {
             gate.beginTransaction();
             for (int partition = 0; partition < Stage.PARTITIONS; partition++) {
                 gate.send(new ProducerRecord<>(output(name), partition, new byte[1], null))

@@ -55,11 +55,13 @@ public final class Batch {
     private final Map<Integer, Long> reached = new TreeMap<>();
     private final Map<Integer, List<Item>> unfinished = new HashMap<>();
     private final Map<Integer, List<Item>> whole = new HashMap<>();
+    private final Map<Integer, Long> newest = new HashMap<>();
+    private final Map<Integer, LastRecord> last = new HashMap<>();
     private int records;
     private long bytes;
     private boolean hasMarker;
 
-    /** Starts from the next offset of each partition, as {@link HistoryWriter#offsets} gave them. */
+    /** Starts from the next offset of each partition, as {@link HistoryWriter#loaded} gave them. */
     public Batch(Map<Integer, Long> stored, @Nullable Registry registry) {
         this(new HistoryDecoder(registry), stored);
     }
@@ -70,10 +72,17 @@ public final class Batch {
     }
 
     /** Throws {@link BadRecord} for a record that is not a version in a known format. */
-    public void add(int partition, long offset, byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
+    public void add(
+            int partition,
+            long offset,
+            long timestamp,
+            byte @Nullable [] key,
+            byte @Nullable [] value,
+            Headers headers) {
         HistoryRecord<EncodedRow> record = decoder.skim(key, value, headers);
         List<Item> change = unfinished.computeIfAbsent(partition, unused -> new ArrayList<>());
         records++;
+        long highest = newest.merge(partition, timestamp, Math::max);
         bytes += OVERHEAD + (record.row() == null ? 0 : record.row().size());
         if (!record.echo()) {
             change.add(new Item(partition, offset, record));
@@ -84,6 +93,7 @@ public final class Batch {
             hasMarker |= record.marker() != null;
             change.clear();
             reached.put(partition, offset + 1);
+            last.put(partition, new LastRecord(offset, timestamp, highest));
         }
     }
 
@@ -112,6 +122,11 @@ public final class Batch {
 
     Map<Integer, Long> reached() {
         return reached;
+    }
+
+    /** For a partition that it has reached into. */
+    LastRecord last(int partition) {
+        return requireNonNull(last.get(partition));
     }
 
     List<Item> items(int partition) {
@@ -148,6 +163,7 @@ public final class Batch {
         for (int partition : longestFirst) {
             Batch shortest = Collections.min(parts, Comparator.comparing(Batch::records));
             shortest.reached.put(partition, requireNonNull(reached.get(partition)));
+            shortest.last.put(partition, last(partition));
             shortest.whole.put(partition, items(partition));
             // One more, so that no part is left without a partition.
             shortest.records += items(partition).size() + 1;

@@ -46,6 +46,7 @@ public final class HistoryWriter {
     private final HistoryTable table;
     private final OffsetTable offsets;
     private final Consumer<String> notices;
+    private boolean toldOfUpgrade;
 
     /** The notices tell of each change to the table's definition. Without the topic's id, it can only read offsets. */
     public HistoryWriter(
@@ -63,22 +64,30 @@ public final class HistoryWriter {
         offsets = new OffsetTable(name, topic, topicId);
     }
 
-    /** The next offset to read in each partition. An absent partition is to be read from its start. */
-    public Map<Integer, Long> offsets() throws SQLException {
+    /** An absent partition is to be read from its start. */
+    public Loaded loaded() throws SQLException {
         return inTransaction(connection -> {
             if (!name.exists(connection)) {
-                return Map.of();
+                return Loaded.NOTHING;
             }
-            Map<Integer, Long> stored = offsets.read(connection);
+
+            Optional<String> forOwner = offsets.upgrade(connection);
+            if (forOwner.isPresent() && !toldOfUpgrade) {
+                toldOfUpgrade = true;
+                notices.accept(
+                        "a Kafka log that is restored from a backup may go unnoticed, until the owner of this table runs: "
+                                + forOwner.get());
+            }
+            Loaded loaded = offsets.loaded(connection);
             describe(connection);
             connection.commit();
-            return stored;
+            return loaded;
         });
     }
 
     /**
      * Writes the batch's whole changes and takes them out of it. After an exception or a false, drop the batch and
-     * read on from {@link #offsets}.
+     * read on from {@link #loaded}.
      *
      * @return false when the database is not where the batch started
      */
@@ -210,6 +219,8 @@ public final class HistoryWriter {
             T result = work.run(connection);
             connection.rollback();
             return result;
+        } catch (SQLException failure) {
+            throw WriteRefused.explain(name, failure);
         }
     }
 }

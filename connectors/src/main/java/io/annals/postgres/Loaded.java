@@ -9,15 +9,15 @@ import java.util.Map;
  *
  * @param next the next offset in each partition
  * @param amendment the last one that has reached the table
+ * @param last none for a partition whose last record is not known
  */
-public record Loaded(Map<Integer, Long> next, int amendment) {
+public record Loaded(Map<Integer, Long> next, int amendment, Map<Integer, LastRecord> last) {
+    public static final Loaded NOTHING = new Loaded(Map.of(), 0, Map.of());
+
     /** Throws for a table that is not that topic's. */
     public static Loaded read(Connection connection, TableName table, String topic, String topicId)
             throws SQLException {
-        OffsetTable offsets = new OffsetTable(table, topic, topicId);
-        return table.exists(connection)
-                ? new Loaded(offsets.read(connection), offsets.appliedAmendment(connection))
-                : new Loaded(Map.of(), 0);
+        return table.exists(connection) ? new OffsetTable(table, topic, topicId).loaded(connection) : NOTHING;
     }
 
     /** The epoch is that of the last marker before the record. */

@@ -36,6 +36,7 @@ final class OffsetTable {
     private final TableName table;
     private final String topic;
     private final @Nullable String topicId;
+    private boolean keepsLastRecords;
 
     OffsetTable(TableName table, String topic, @Nullable String topicId) {
         this.offsets = new TableName(table.schema(), "annals_offsets");
@@ -72,7 +73,7 @@ final class OffsetTable {
                         table + " has format " + row.format + ", which needs a later version of Annals");
             }
             if (topicId != null && !row.topicId.equals(topicId)) {
-                throw WriteRefused.forGood(
+                throw WriteRefused.ofAnotherLog(
                         table + " was loaded from another topic than today's " + topic + " (" + row.topic
                                 + ", with the id " + row.topicId
                                 + "), so the two do not continue each other. Go back to that Kafka or data_dir, or give the history another name or schema");
@@ -81,7 +82,52 @@ final class OffsetTable {
         return rows.stream().collect(toMap(Stored::partition, Stored::next));
     }
 
-    int appliedAmendment(Connection connection) throws SQLException {
+    /** The columns for them came later than the table, and a writer that does not know them leaves them as they are. */
+    private boolean keepsLastRecords(Connection connection) throws SQLException {
+        keepsLastRecords = keepsLastRecords
+                || (offsets.exists(connection) && offsets.columns(connection).containsKey("newest_time"));
+        return keepsLastRecords;
+    }
+
+    /** Adds those columns. Returns what to have the table's owner run, if that is someone else. */
+    Optional<String> upgrade(Connection connection) throws SQLException {
+        // A restored database may be without them again.
+        keepsLastRecords = false;
+        if (!offsets.exists(connection) || keepsLastRecords(connection)) {
+            return Optional.empty();
+        }
+        String alter = "ALTER TABLE " + offsets.sql()
+                + " ADD IF NOT EXISTS last_offset bigint, ADD IF NOT EXISTS last_time bigint, ADD IF NOT EXISTS newest_time bigint";
+        if (!Sql.isTrue(
+                connection,
+                "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = ?::regclass",
+                offsets.sql())) {
+            return Optional.of(alter);
+        }
+        Sql.execute(connection, alter);
+        return Optional.empty();
+    }
+
+    private Map<Integer, LastRecord> lastRecords(Connection connection) throws SQLException {
+        return !keepsLastRecords(connection)
+                ? Map.of()
+                : Sql.query(
+                                connection,
+                                row -> Map.entry(
+                                        row.getInt(1), new LastRecord(row.getLong(2), row.getLong(3), row.getLong(4))),
+                                "SELECT partition, last_offset, last_time, newest_time FROM " + offsets.sql()
+                                        + " WHERE table_name = ? AND last_offset < next_offset",
+                                table.name())
+                        .stream()
+                        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    /** For a table that exists. */
+    Loaded loaded(Connection connection) throws SQLException {
+        return new Loaded(read(connection), appliedAmendment(connection), lastRecords(connection));
+    }
+
+    private int appliedAmendment(Connection connection) throws SQLException {
         return Sql.query(
                         connection,
                         row -> row.getInt(1),
@@ -97,8 +143,10 @@ final class OffsetTable {
                      (table_name text, topic_id text, partition integer, topic text NOT NULL,
                       next_offset bigint NOT NULL, format integer NOT NULL, id_column text, key_columns text[], epoch integer NOT NULL DEFAULT 0,
                      amended_partitions integer NOT NULL DEFAULT 0, applied_amendment integer NOT NULL DEFAULT 0,
+                     last_offset bigint, last_time bigint, newest_time bigint,
                      PRIMARY KEY (table_name, topic_id, partition))""");
         }
+        upgrade(connection);
         Sql.update(connection, "DELETE FROM " + offsets.sql() + " WHERE table_name = ?", table.name());
         Staging.startAnew(connection, table);
         addPartition(connection, 0);
@@ -156,6 +204,18 @@ final class OffsetTable {
                 return Optional.empty();
             }
             standings.put(partition, moved.get(0));
+            if (keepsLastRecords(connection)) {
+                LastRecord last = batch.last(partition);
+                Sql.update(
+                        connection,
+                        "UPDATE " + offsets.sql()
+                                + " SET last_offset = ?, last_time = ?, newest_time = greatest(newest_time, ?) WHERE table_name = ? AND partition = ?",
+                        last.offset(),
+                        last.time(),
+                        last.newest(),
+                        table.name(),
+                        partition);
+            }
         }
         return Optional.of(standings);
     }

@@ -5,7 +5,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -27,8 +26,8 @@ public final class ParallelWriter {
         this.writers = writers;
     }
 
-    public Map<Integer, Long> offsets() throws SQLException {
-        return writers.get(0).offsets();
+    public Loaded loaded() throws SQLException {
+        return writers.get(0).loaded();
     }
 
     /** As {@link HistoryWriter#write}. After an exception or a false, some partitions may have been written. */

@@ -1,6 +1,8 @@
 package io.annals.postgres;
 
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.SQLExceptionOverride;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 
@@ -32,6 +34,15 @@ public final class Pool {
         pool.setPassword(password);
         pool.addDataSourceProperty("ApplicationName", "annals");
         pool.addDataSourceProperty("tcpKeepAlive", "true");
+        // Behind a pooler, the next transaction may be on a connection that lacks a named statement, or has another's.
+        pool.addDataSourceProperty("prepareThreshold", "0");
+        pool.setExceptionOverride(new SQLExceptionOverride() {
+            /** A demoted primary stays up and refuses to write, while its name leads to the new one. */
+            @java.lang.Override
+            public Override adjudicate(SQLException failure) {
+                return Sql.READ_ONLY.equals(failure.getSQLState()) ? Override.MUST_EVICT : Override.CONTINUE_EVICT;
+            }
+        });
         pool.setMaximumPoolSize(Math.min(writers + 1, MAX_CONNECTIONS));
         pool.setMinimumIdle(0);
         pool.setInitializationFailTimeout(-1);

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Quoting, and statements with bound values. */
 public final class Sql {
+    static final String READ_ONLY = "25006";
+
     public interface RowReader<T> {
         T read(ResultSet row) throws SQLException;
     }
@@ -100,7 +102,7 @@ public final class Sql {
         // 08004 is also the driver's word for a missing password. XX000 is any error that has no code, among them a
         // full disk when a session starts.
         return !state.equals("08004")
-                && Stream.of("08", "40", "53", "55P03", "57", "58", "25006", "XX000")
+                && Stream.of("08", "40", "53", "55P03", "57", "58", READ_ONLY, "XX000")
                         .anyMatch(state::startsWith);
     }
 

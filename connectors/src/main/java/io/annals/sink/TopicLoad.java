@@ -1,9 +1,12 @@
 package io.annals.sink;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
 import io.annals.postgres.Batch;
 import io.annals.postgres.HistoryWriter;
+import io.annals.postgres.LastRecord;
+import io.annals.postgres.Loaded;
 import io.annals.postgres.Sql;
 import io.annals.postgres.TableName;
 import io.annals.schema.BadRecord;
@@ -13,6 +16,7 @@ import io.annals.schema.topic.HistoryHeaders;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -55,6 +59,9 @@ final class TopicLoad {
 
     /** Null while the consumer's place is not known to be the database's. */
     private @Nullable Batch batch;
+
+    /** Those of the latest seek, which goes back far enough to meet them. */
+    private Map<Integer, LastRecord> lastRecords = Map.of();
 
     private Instant checked = Instant.MIN;
     private Instant told = Instant.MIN;
@@ -99,9 +106,16 @@ final class TopicLoad {
     }
 
     private void seek() throws SQLException {
-        batch = new Batch(writer.offsets(), registry);
+        Loaded loaded = writer.loaded();
+        batch = new Batch(loaded.next(), registry);
+        lastRecords = loaded.last();
         checked = Instant.now();
-        context.offset(stored());
+        Map<TopicPartition, Long> from = new HashMap<>(stored());
+        from.replaceAll((partition, next) -> {
+            LastRecord last = lastRecords.get(partition.partition());
+            return last == null ? next : last.checkedFrom();
+        });
+        context.offset(from);
         context.resume(partitions.toArray(TopicPartition[]::new));
     }
 
@@ -110,13 +124,15 @@ final class TopicLoad {
             Headers headers = new RecordHeaders();
             record.headers().forEach(header -> headers.add(header.key(), (byte[]) header.value()));
             try {
+                long timestamp = requireNonNullElse(record.timestamp(), 0L);
                 if (record.kafkaOffset() < into.stored(record.kafkaPartition())) {
-                    throw new BadRecord(
-                            "the table has been loaded up to offsets that the topic does not have, so Kafka has lost records. Keep the table, and load into another");
+                    verifyLoaded(record, timestamp);
+                    continue;
                 }
                 into.add(
                         record.kafkaPartition(),
                         record.kafkaOffset(),
+                        timestamp,
                         (byte[]) record.key(),
                         (byte[]) record.value(),
                         headers);
@@ -135,6 +151,17 @@ final class TopicLoad {
         checked = Instant.now();
     }
 
+    /** For a record whose offset the table has passed. */
+    private void verifyLoaded(SinkRecord record, long timestamp) {
+        LastRecord last = lastRecords.get(record.kafkaPartition());
+        if (last == null
+                || record.kafkaOffset() < last.checkedFrom()
+                || last.isContradictedBy(record.kafkaOffset(), timestamp)) {
+            throw new BadRecord(
+                    "the table has been loaded up to offsets that the topic does not have, so Kafka has lost records. Keep the table, and load into another");
+        }
+    }
+
     /** Connect does not tell a task its topic's id, so the records do. */
     private void identify(@Nullable String id) throws SQLException {
         if (id == null || (topicId != null && !topicId.equals(id))) {
@@ -144,7 +171,7 @@ final class TopicLoad {
         if (topicId == null) {
             HistoryWriter identified = new HistoryWriter(database, table, null, topic, id, LOG::info);
             // Refuses a table that was loaded from another topic.
-            identified.offsets();
+            identified.loaded();
             writer = identified;
             topicId = id;
         }
@@ -152,7 +179,7 @@ final class TopicLoad {
 
     private void recheck(Batch idle) throws SQLException {
         if (checked.plus(RECHECK).isBefore(Instant.now())) {
-            Map<Integer, Long> stored = writer.offsets();
+            Map<Integer, Long> stored = writer.loaded().next();
             checked = Instant.now();
             if (partitions.stream().anyMatch(partition -> !idle.startsAt(stored, partition.partition()))) {
                 batch = null;

@@ -122,6 +122,7 @@ class HistoryWriterTest {
         batch.add(
                 partition,
                 offset++,
+                1000 + offset,
                 ENCODER.key(version.id()),
                 ENCODER.value(format.row(version)),
                 headers("1")
@@ -163,12 +164,12 @@ class HistoryWriterTest {
         send(Action.CLOSE, plan(1, "a").closedAt(Instant.ofEpochSecond(2)), false);
         write();
         assertThat(plans()).containsExactly("a t");
-        assertThat(writer.offsets()).containsExactly(Map.entry(0, 1L));
+        assertThat(writer.loaded().next()).containsExactly(Map.entry(0, 1L));
 
         send(Action.OPEN, plan(2, "b"), true);
         write();
         assertThat(plans()).containsExactly("a 2 f", "b t");
-        assertThat(writer.offsets()).containsExactly(Map.entry(0, 3L));
+        assertThat(writer.loaded().next()).containsExactly(Map.entry(0, 3L));
     }
 
     @Test
@@ -227,7 +228,7 @@ class HistoryWriterTest {
     void aNullValueWithdrawsItsVersion() throws SQLException {
         writeInTurn(plan(1, "a"), plan(2, "b"));
         send(Action.REVISE, plan(1, "a"), false);
-        batch.add(0, offset++, ENCODER.key("1@2"), null, headers("1"));
+        batch.add(0, offset++, 0, ENCODER.key("1@2"), null, headers("1"));
         write();
 
         assertThat(plans()).containsExactly("a t");
@@ -256,7 +257,7 @@ class HistoryWriterTest {
         assertThatThrownBy(this::write).isInstanceOf(WriteRefused.class).hasMessageContaining("second open row");
         assertThat(plans()).containsExactly("a 2 f", "b 253402214400 t");
         assertThat(query("SELECT plan FROM t_as_of('infinity')")).containsExactly("b");
-        assertThat(writer.offsets()).containsExactly(Map.entry(0, 3L));
+        assertThat(writer.loaded().next()).containsExactly(Map.entry(0, 3L));
     }
 
     @Test
@@ -312,11 +313,11 @@ class HistoryWriterTest {
     @Test
     void aTableThatIsNotOursOrOfAnotherTopicIsLeftAlone() throws SQLException {
         writeInTurn(plan(1, "a"));
-        assertThatThrownBy(writer("made-again")::offsets).hasMessageContaining("another topic");
+        assertThatThrownBy(writer("made-again")::loaded).hasMessageContaining("another topic");
 
         Sql.execute(sql, "CREATE TABLE theirs (id integer)");
         table = new TableName(table.schema(), "theirs");
-        assertThatThrownBy(writer("topic-id")::offsets).hasMessageContaining("Annals did not make it");
+        assertThatThrownBy(writer("topic-id")::loaded).hasMessageContaining("Annals did not make it");
     }
 
     @Test
@@ -326,12 +327,12 @@ class HistoryWriterTest {
         send(Action.REVISE, plan(1, "b"), true);
 
         assertThat(writer.write(batch)).isFalse();
-        assertThat(writer.offsets().getOrDefault(0, 0L)).isZero();
+        assertThat(writer.loaded().next().getOrDefault(0, 0L)).isZero();
     }
 
     @Test
     void aRecordOfALaterFormatIsRefused() {
-        assertThatThrownBy(() -> batch.add(0, 0, new byte[1], new byte[1], headers("2")))
+        assertThatThrownBy(() -> batch.add(0, 0, 0, new byte[1], new byte[1], headers("2")))
                 .hasMessageContaining("later version");
     }
 
@@ -468,7 +469,7 @@ class HistoryWriterTest {
 
         assertThat(rowsByPlan()).containsExactly("p1 6000 6000 2", "p2 6000 0 2");
         assertThat(batch.isEmpty()).isTrue();
-        assertThat(both.offsets()).isEqualTo(Map.of(0, batch.stored(0), 1, batch.stored(1), 2, offset));
+        assertThat(both.loaded().next()).isEqualTo(Map.of(0, batch.stored(0), 1, batch.stored(1), 2, offset));
     }
 
     @Test
@@ -483,16 +484,16 @@ class HistoryWriterTest {
 
         assertThat(query("SELECT concat_ws(' ', id % 3, count(*)) FROM t GROUP BY id % 3 ORDER BY 1"))
                 .containsExactly("0 4000", "1 2000", "2 4000");
-        assertThat(all.offsets()).containsEntry(1, 7L).containsEntry(2, offset);
+        assertThat(all.loaded().next()).containsEntry(1, 7L).containsEntry(2, offset);
 
-        batch = new Batch(all.offsets(), null);
+        batch = new Batch(all.loaded().next(), null);
         send(0, Action.OPEN, versionOf(9999, 1, "plan", "text", "p1"), true);
         assertThat(all.write(batch)).isTrue();
         changeEveryKey(6000, 3);
         assertThatThrownBy(() -> all.write(batch))
                 .isInstanceOf(WriteRefused.class)
                 .hasMessageContaining("second open row");
-        assertThat(all.offsets()).containsEntry(1, 7L).containsEntry(2, offset);
+        assertThat(all.loaded().next()).containsEntry(1, 7L).containsEntry(2, offset);
     }
 
     @Test
@@ -503,6 +504,7 @@ class HistoryWriterTest {
         batch.add(
                 0,
                 41,
+                0,
                 ENCODER.key(broken.id()),
                 new String(ENCODER.value(format.row(broken)), UTF_8)
                         .replace("\"id\":2", "\"id\":\"two\"")
@@ -513,5 +515,62 @@ class HistoryWriterTest {
                 .isInstanceOf(WriteRefused.class)
                 .hasMessageContainingAll("offset 41 of partition 0", "two");
         assertThat(query("SELECT plan FROM t")).containsExactly("free");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            ADD owner text NOT NULL DEFAULT ''; ALTER TABLE t ALTER owner DROP DEFAULT  | "t" ALTER "owner" DROP NOT NULL
+            ADD CONSTRAINT known FOREIGN KEY (plan) REFERENCES plans                    | "t" DROP CONSTRAINT "known"
+            ADD CONSTRAINT known FOREIGN KEY (plan) REFERENCES plans INITIALLY DEFERRED | "t" DROP CONSTRAINT "known"
+            ADD CONSTRAINT cheap CHECK (plan = 'free')                                  | "t" DROP CONSTRAINT "cheap"
+            """)
+    void aUsersConstraintIsNamedWithItsRemedyAndNotTheRow(String change, String remedy) throws SQLException {
+        writeInTurn(plan(1, "free"));
+        Sql.execute(
+                sql,
+                "CREATE TABLE plans (name text PRIMARY KEY); INSERT INTO plans VALUES ('free'); ALTER TABLE t "
+                        + change);
+        send(Action.OPEN, versionOf(2, 2, "plan", "text", "private"), true);
+
+        assertThatThrownBy(this::write)
+                .isInstanceOf(WriteRefused.class)
+                .hasMessageContaining(remedy)
+                .hasMessageNotContaining("private");
+        assertThat(writer.loaded().next()).containsExactly(Map.entry(0, 1L));
+    }
+
+    @Test
+    void theLastRecordIsKeptAlsoInAnOffsetTableThatHadNoColumnsForIt() throws SQLException {
+        writeInTurn(plan(1, "a"));
+        Sql.execute(sql, "ALTER TABLE annals_offsets DROP last_offset, DROP last_time, DROP newest_time");
+        assertThat(writer.loaded().last()).isEmpty();
+
+        send(Action.OPEN, versionOf(2, 2, "plan", "text", "b"), true);
+        write();
+
+        LastRecord last = writer.loaded().last().get(0);
+        assertThat(last).isEqualTo(new LastRecord(1, 1002, 1002));
+        assertThat(last.isContradictedBy(1, 1002) || last.isContradictedBy(0, 1001) || last.isContradictedBy(2, 5000))
+                .isFalse();
+        assertThat(last.isContradictedBy(1, 1001) && last.isContradictedBy(0, 1003))
+                .isTrue();
+    }
+
+    @Test
+    void aConnectionThatHasBecomeReadOnlyIsGivenUp() throws SQLException {
+        try (HikariDataSource pool = Pool.of(postgres.url("postgres"), LocalPostgres.USER, postgres.password(), 0)) {
+            try (Connection demoted = pool.getConnection()) {
+                Sql.execute(demoted, "SET default_transaction_read_only = on");
+            }
+            writer = new HistoryWriter(pool, table, null, "topic", "topic-id", notices::add);
+            send(Action.OPEN, plan(1, "a"), true);
+
+            assertThatThrownBy(this::write)
+                    .isInstanceOfSatisfying(
+                            SQLException.class,
+                            failure -> assertThat(Sql.isPassing(failure)).isTrue());
+            write();
+        }
+        assertThat(plans()).containsExactly("a t");
     }
 }

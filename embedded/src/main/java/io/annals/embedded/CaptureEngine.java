@@ -34,6 +34,9 @@ public final class CaptureEngine implements AutoCloseable {
         /** Whether the record belongs in Kafka. */
         boolean sends(SourceRecord record);
 
+        /** What to send for a record that belongs in Kafka. */
+        ProducerRecord<byte[], byte[]> fit(ProducerRecord<byte[], byte[]> converted);
+
         /** Called once Kafka has the record and all before it. Says whether its offset is a safe place to resume. */
         boolean passed(SourceRecord record);
     }
@@ -94,7 +97,8 @@ public final class CaptureEngine implements AutoCloseable {
         try {
             for (RecordChangeEvent<SourceRecord> event : events) {
                 if (listener.sends(event.record())) {
-                    sent.add(producer.send(convert(event.record()), (receipt, failure) -> closeOn(failure)));
+                    sent.add(producer.send(
+                            listener.fit(convert(event.record())), (receipt, failure) -> closeOn(failure)));
                 }
             }
             producer.flush();

@@ -12,6 +12,7 @@ import java.util.Properties;
 import java.util.function.Consumer;
 import kafka.server.KafkaConfig;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.utils.internals.Exit;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
 
@@ -50,6 +51,17 @@ public final class EmbeddedBroker implements AutoCloseable {
         Properties settings = settings(log, address);
         adjust.accept(settings);
         return new EmbeddedBroker(new KafkaNode(KafkaConfig.fromProps(settings, false)), address);
+    }
+
+    /** Gives the caller a last word when a broker of this process halts it, as it does when its disk fails. */
+    public static void beforeHalt(Runnable lastWord) {
+        Exit.setHaltProcedure((status, message) -> {
+            try {
+                lastWord.run();
+            } finally {
+                Runtime.getRuntime().halt(status);
+            }
+        });
     }
 
     /** Where the broker of this folder listens, if it is running. */

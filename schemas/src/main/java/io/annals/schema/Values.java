@@ -43,7 +43,7 @@ public final class Values {
         return PgText.of(one).equals(PgText.of(other)) || sameInstant(one, other);
     }
 
-    /** Whether both are JSON texts of one value, whatever their spacing, escapes and order of names. */
+    /** Whether both are JSON texts of one value, whatever their spacing, escapes, order of names and digits of doubles. */
     public static boolean sameJson(@Nullable Object one, @Nullable Object other) {
         try {
             return one instanceof String a
@@ -62,7 +62,18 @@ public final class Values {
         if (one instanceof List<?> a && other instanceof List<?> b) {
             return a.size() == b.size() && IntStream.range(0, a.size()).allMatch(i -> sameParsed(a.get(i), b.get(i)));
         }
-        return (one instanceof Number a && other instanceof Number b) ? sameNumber(a, b) : Objects.equals(one, other);
+        return (one instanceof Number a && other instanceof Number b)
+                ? (sameNumber(a, b) || spellsOut(a, b) || spellsOut(b, a))
+                : Objects.equals(one, other);
+    }
+
+    /** Whether the first has every digit of the double that the second spells in the fewest. Two integers never do. */
+    private static boolean spellsOut(Number exact, Number shortest) {
+        double value = shortest.doubleValue();
+        return Double.isFinite(value)
+                && decimal(shortest).scale() != 0
+                && new BigDecimal(value).compareTo(decimal(exact)) == 0
+                && PgText.shortest(value).compareTo(decimal(shortest)) == 0;
     }
 
     /** Whether both are one instant, or spell it. */

@@ -23,6 +23,7 @@ import io.annals.topology.Start;
 import io.annals.topology.Survey;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,6 +38,15 @@ final class Amendment {
         void take(Folder folder, @Nullable KeyState stored, Amended amended, Difference difference) throws SQLException;
     }
 
+    /** How far the commit has come. */
+    enum Stage {
+        BEFORE,
+        IN_DOUBT,
+        COMMITTED,
+        /** All that is left is for the table to follow its topic. */
+        DONE
+    }
+
     private final Workspace workspace;
     private final Site site;
     private final HistoryConfig history;
@@ -44,6 +54,8 @@ final class Amendment {
     private final Work work;
     private final TableFormat format;
     private final Set<Layout> layouts = new LinkedHashSet<>();
+
+    private Stage stage = Stage.BEFORE;
 
     Amendment(Workspace workspace, String command, Work work) {
         this.workspace = workspace;
@@ -122,8 +134,9 @@ final class Amendment {
             }
             Publication publication =
                     new Publication(workspace, pause.producer(), output, progressEnds, work.removal());
-            Report report = publish(publication);
+            Report report = publishWithin(publication, pause.longestTransaction());
             work.committed(this, publication, report);
+            stage = Stage.DONE;
             report.executed();
             report.published();
             if (report.replacesRows() && site.database() != null) {
@@ -132,6 +145,30 @@ final class Amendment {
                         + " until you drop it.");
             }
             return report;
+        }
+    }
+
+    Stage stage() {
+        return stage;
+    }
+
+    /** The brokers abort a transaction that takes too long, and would do so again at every try. */
+    private Report publishWithin(Publication publication, Duration limit) throws SQLException {
+        long began = System.nanoTime();
+        try {
+            return publish(publication);
+        } catch (RuntimeException failure) {
+            if (!Pause.wasBroken(failure) && !Cluster.hasLostTransaction(failure)) {
+                throw failure;
+            }
+            stage = Stage.BEFORE;
+            if (System.nanoTime() - began < limit.toNanos()) {
+                throw failure;
+            }
+            throw Problem.stop(
+                    history.name() + ": nothing was changed, because publishing takes longer than the "
+                            + limit.toMillis()
+                            + " ms that the brokers allow it. Raise their transaction.max.timeout.ms to several times that, and start again");
         }
     }
 
@@ -150,7 +187,10 @@ final class Amendment {
                 .gaps()
                 .forEach(gap ->
                         publication.record(gap.between(gap.from(), work.firstUnread(requireNonNull(gap.partition())))));
-        publication.commit(work.binding(), work.imposesSettings(), report);
+        publication.finish(work.binding(), work.imposesSettings(), report);
+        stage = Stage.IN_DOUBT;
+        publication.commit();
+        stage = Stage.COMMITTED;
         return report;
     }
 

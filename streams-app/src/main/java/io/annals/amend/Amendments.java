@@ -3,6 +3,7 @@ package io.annals.amend;
 import io.annals.config.HistoryConfig;
 import io.annals.converter.Converters;
 import io.annals.debezium.Formats;
+import io.annals.kafka.Refusals;
 import io.annals.postgres.TableFill;
 import io.annals.postgres.TableName;
 import io.annals.postgres.TableText;
@@ -26,6 +27,8 @@ public final class Amendments {
     private final HistoryNames names;
     private final HistoryConfig history;
     private final boolean execute;
+
+    private @Nullable Amendment latest;
 
     public Amendments(Site site, HistoryConfig history, boolean execute) {
         this.site = site;
@@ -104,6 +107,25 @@ public final class Amendments {
                 this::planAndExecute);
     }
 
+    /** The failure of one of these methods, or of what follows it, with whether the history has been amended all the same. */
+    public Problem explain(Throwable failure) {
+        Amendment.Stage stage = latest == null ? Amendment.Stage.BEFORE : latest.stage();
+        if (stage == Amendment.Stage.BEFORE) {
+            return Pause.wasBroken(failure)
+                    ? Problem.stop(history.name() + ": nothing was changed, because another process ended the pause ("
+                            + Problem.describe(failure) + "). Run the command again")
+                    : Refusals.explain(history.name() + " was not amended", failure);
+        }
+        return Problem.stop(history.name()
+                + (stage != Amendment.Stage.IN_DOUBT
+                        ? " is amended, but what follows that has failed: "
+                        : " may or may not be amended, since Kafka did not confirm the commit: ")
+                + Problem.describe(failure).replaceFirst("\\.$", "")
+                + (stage == Amendment.Stage.DONE
+                        ? ". annals run brings the table up to date"
+                        : ". Run the command again to finish"));
+    }
+
     private static void requireLogOrder(HistoryConfig history, String command) {
         if (history.byValidTime()) {
             throw Problem.usage(history.name() + ": " + command
@@ -122,6 +144,7 @@ public final class Amendments {
                     workspace,
                     command,
                     work.apply(workspace, new Formats(site.registry(), converters, history.stopsOnUnknownSchema())));
+            latest = amendment;
             amendment.read();
             return steps.take(amendment);
         }

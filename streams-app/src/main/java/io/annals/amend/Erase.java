@@ -134,10 +134,14 @@ final class Erase implements Work {
         return Action.ERASE;
     }
 
+    @Override
+    public void publish(Publication publication) {
+        erasures.forEach(publication::record);
+    }
+
     /** A writer finds a key in the side tables by its rows in the history, and this one may have none left there. */
     @Override
-    public void publish(Publication publication) throws SQLException {
-        erasures.forEach(publication::record);
+    public void committed(Amendment amendment, Publication publication, Report report) throws SQLException {
         if (!sideRows.isEmpty()) {
             try (Connection connection =
                     requireNonNull(workspace.site().database()).getConnection()) {

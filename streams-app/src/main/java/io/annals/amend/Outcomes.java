@@ -118,7 +118,7 @@ final class Outcomes {
                 publication.send(new ProducerRecord<>(
                         workspace.history().deadLetterTopic(),
                         record.partition(),
-                        letter.whole() ? bad.key() : null,
+                        letter.key(workspace.history(), bad),
                         letter.whole() ? bad.value() : null,
                         letter.headers(bad)));
             }

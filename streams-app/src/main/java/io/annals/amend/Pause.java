@@ -1,6 +1,7 @@
 package io.annals.amend;
 
 import io.annals.control.Control;
+import io.annals.kafka.Clients;
 import io.annals.kafka.Cluster;
 import io.annals.report.Background;
 import io.annals.report.Outage;
@@ -32,7 +33,7 @@ public final class Pause implements AutoCloseable {
     private final HistoryNames names;
     private final String command;
     private final String holder = UUID.randomUUID().toString();
-    private final KafkaProducer<byte[], byte[]> producer;
+    private final Clients.Transactional transactions;
     private final Shutdown ended = new Shutdown();
     private final CompletableFuture<Boolean> renewing;
 
@@ -42,16 +43,17 @@ public final class Pause implements AutoCloseable {
         this.command = command;
         awaitNone(site, names);
         site.shutdown().throwIfRequested();
-        producer = site.cluster().clients().transactionalProducer(names.amender(), LONGEST_TRANSACTION);
+        transactions = site.cluster().clients().transactional(names.amender(), LONGEST_TRANSACTION);
         renewing = Background.start("lease-" + names.history().id(), this::renew);
     }
 
     /** Returns once nobody has the history paused, with its revision then; or early, if a stop is requested. */
     public static long awaitNone(Site site, HistoryNames names) {
         Outage wait = new Outage("an amendment", site.messages());
+        LeaseWatch watch = new LeaseWatch(LEASE);
         Control.Standing standing = site.control().current(names.history());
         while (!standing.leases().isEmpty() && !site.shutdown().isRequested()) {
-            Optional<Control.Lease> held = standing.heldAt(Instant.now());
+            Optional<Control.Lease> held = watch.held(standing.leases(), System.nanoTime());
             if (held.isPresent()) {
                 wait.tell("annals " + held.get().command()
                         + " has paused the history. If it was killed, its pause ends within " + LEASE.toSeconds()
@@ -61,7 +63,8 @@ public final class Pause implements AutoCloseable {
                 // Its holder may only be slow. This aborts its transaction, and bars it from another.
                 site.cluster()
                         .clients()
-                        .transactionalProducer(names.amender(), PATIENCE)
+                        .transactional(names.amender(), PATIENCE)
+                        .producer()
                         .close();
                 standing.leases().forEach(lease -> site.control().release(names.history(), lease.holder()));
             }
@@ -121,14 +124,19 @@ public final class Pause implements AutoCloseable {
     }
 
     KafkaProducer<byte[], byte[]> producer() {
-        return producer;
+        return transactions.producer();
+    }
+
+    /** How long the brokers let a transaction of its producer take. */
+    Duration longestTransaction() {
+        return transactions.longest();
     }
 
     /** A producer that closes aborts its transaction. */
     @Override
     public void close() {
         ended.request();
-        producer.close(PATIENCE);
+        producer().close(PATIENCE);
         renewing.join();
         site.control().release(names.history(), holder);
     }

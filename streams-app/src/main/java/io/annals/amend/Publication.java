@@ -53,6 +53,7 @@ final class Publication {
     private final List<CompletableFuture<RecordMetadata>> progressRecords = new ArrayList<>();
     private final List<Incident> incidents = new ArrayList<>();
     private final Map<Key, Erasure> erasures = new HashMap<>();
+    private final int earlierAmendments;
     private boolean begun;
 
     /** @param progressEnds where the progress changelog ended before the workspace last caught up */
@@ -68,6 +69,9 @@ final class Publication {
         this.output = output;
         this.progressEnds = progressEnds;
         HistoryConfig history = workspace.history();
+        // A cluster that caps delete.retention.ms removes the topic's markers in the end.
+        earlierAmendments = Math.max(
+                workspace.published().amendments(), workspace.site().control().lastAmendment(history, output));
         format = history.newTableFormat();
         encoder = history.writesAvro()
                 ? new AvroHistoryEncoder(
@@ -82,7 +86,7 @@ final class Publication {
 
     /** The number of the last amendment that the topic has once this is committed. */
     int amendment() {
-        return workspace.published().amendments() + (begun ? 1 : 0);
+        return earlierAmendments + (begun ? 1 : 0);
     }
 
     void send(ProducerRecord<byte[], byte[]> record) {
@@ -188,7 +192,8 @@ final class Publication {
                         HistoryHeaders.of(output.id(), marker))));
     }
 
-    void commit(Binding binding, boolean imposesSettings, Report report) {
+    /** Sends all that is left to send. */
+    void finish(Binding binding, boolean imposesSettings, Report report) {
         HistoryConfig history = workspace.history();
         Control control = workspace.site().control();
         // Even with no row changed: a key that has moved must have its next records applied after its last ones.
@@ -217,6 +222,9 @@ final class Publication {
                 output,
                 Incident.now("amendment-" + UUID.randomUUID(), Incident.Kind.AMENDMENT, report.sentence())));
         send(control.amendmentRecord(history, output, amendment(), report.totals()));
+    }
+
+    void commit() {
         producer.commitTransaction();
     }
 

@@ -76,7 +76,7 @@ final class BinlogCapture {
             session.write(session.ledger().begin());
         }
         settings.put(SCHEMA_HISTORY, "io.debezium.relational.history.MemorySchemaHistory");
-        if (session.snapshotMissing(settings, tables, messages)) {
+        if (session.snapshotMissing(settings, tables)) {
             messages.say("streaming " + SourceTable.names(tables) + " as the server " + serverId);
             session.stream(streaming, record -> passed(record, target));
         }

@@ -1,6 +1,7 @@
 package io.annals.capture;
 
 import io.annals.config.Connector;
+import io.annals.debezium.BinlogFile;
 import io.annals.postgres.Sql;
 import io.annals.report.Problem;
 import java.sql.Connection;
@@ -17,7 +18,11 @@ final class BinlogSource implements AutoCloseable {
     /** A place in the binary log. */
     record Place(long file, long offset) {
         static Place of(String file, long offset) {
-            return new Place(Long.parseLong(file.substring(file.lastIndexOf('.') + 1)), offset);
+            return new Place(
+                    BinlogFile.number(file)
+                            .orElseThrow(() -> Problem.stop(
+                                    "the name of the source's binary log, " + file + ", has no number at its end")),
+                    offset);
         }
 
         boolean isAtOrPast(Place other) {
@@ -62,6 +67,34 @@ final class BinlogSource implements AutoCloseable {
             throw Problem.stop(
                     "the source does not log whole rows. Start it with log_bin, binlog_format=ROW and binlog_row_image=FULL");
         }
+        // Each kind of server has only some of these.
+        List<String> refusals = Sql.query(
+                        connection,
+                        row -> refusal(row.getString(1), row.getString(2)),
+                        "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('binlog_row_value_options', 'log_bin_compress', 'binlog_legacy_event_pos')")
+                .stream()
+                .flatMap(Optional::stream)
+                .toList();
+        if (!refusals.isEmpty()) {
+            throw Problem.stop(String.join(". ", refusals));
+        }
+    }
+
+    static Optional<String> refusal(String setting, String value) {
+        String found = "the source has " + setting + "=" + value + ", under which Debezium ";
+        return Optional.ofNullable(
+                switch (setting + "=" + value) {
+                    case "binlog_row_value_options=PARTIAL_JSON" ->
+                        found
+                                + "skips updates of JSON columns. Run SET PERSIST binlog_row_value_options = '', and have applications connect again";
+                    case "log_bin_compress=ON" ->
+                        found
+                                + "skips every large change. Run SET GLOBAL log_bin_compress = OFF, and set it in the server's options";
+                    case "binlog_legacy_event_pos=OFF" ->
+                        found
+                                + "does not know its place within a transaction. Run SET GLOBAL binlog_legacy_event_pos = ON, and set it in the server's options";
+                    default -> null;
+                });
     }
 
     /** Held while this stays open. It waits a little, for a process that has just died. */

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.net.SocketException;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeoutException;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.errors.RecordTooLargeException;
@@ -22,7 +23,18 @@ import org.apache.kafka.connect.errors.RetriableException;
 
 /** Keeps the source's changes flowing into Kafka, and starts again when either has been away. */
 public final class Capture {
+    /** Is asked before a replication slot that exists is read. */
+    public interface SlotGuard {
+        /**
+         * Throws if it must not be.
+         *
+         * @param known whether this Kafka has read the slot before
+         */
+        void verify(boolean known);
+    }
+
     private final Config config;
+    private final SlotGuard slotGuard;
     private final Cluster cluster;
     private final boolean inHurry;
     private final Messages messages;
@@ -33,10 +45,17 @@ public final class Capture {
     private volatile boolean caughtUp;
 
     /** It is in a hurry when someone waits for {@link #isCaughtUp}. */
-    public Capture(Config config, Cluster cluster, boolean inHurry, Messages messages, Shutdown shutdown) {
+    public Capture(
+            Config config,
+            Cluster cluster,
+            SlotGuard slotGuard,
+            boolean inHurry,
+            Messages messages,
+            Shutdown shutdown) {
         this.config = config;
         this.cluster = cluster;
         this.inHurry = inHurry;
+        this.slotGuard = slotGuard;
         this.messages = messages;
         this.shutdown = shutdown;
         sourceOutage = new Outage("the source", messages);
@@ -46,12 +65,15 @@ public final class Capture {
     /** Runs until shutdown. */
     public void run() throws SQLException, IOException {
         while (!shutdown.isRequested()) {
-            try (CaptureSession session = new CaptureSession(config, cluster, shutdown)) {
+            try (CaptureSession session = new CaptureSession(config, cluster, messages, shutdown)) {
                 run(session);
+            } catch (CancellationException stopped) {
+                return;
             } catch (SQLException | IOException | RuntimeException failure) {
                 if (ExceptionUtils.indexOfType(failure, RecordTooLargeException.class) >= 0) {
                     throw Problem.stop(
-                            "a change is too large for its topic, and the source keeps it until it is read. Raise max_record_size and the topic's max.message.bytes, or leave the column out with omit_cols. "
+                            "a change is too large for its topic, and the source keeps it until it is read. Raise the topic's max.message.bytes, or leave the column out with omit_cols."
+                                    + " If the cluster allows no more, set max_record_size to a third of its limit, and the change becomes a dead letter. "
                                     + Problem.describe(failure));
                 }
                 if (Problem.describe(failure)
@@ -110,6 +132,10 @@ public final class Capture {
 
     Config config() {
         return config;
+    }
+
+    SlotGuard slotGuard() {
+        return slotGuard;
     }
 
     Messages messages() {

@@ -8,9 +8,11 @@ import io.annals.config.HistoryConfig;
 import io.annals.control.Control;
 import io.annals.control.Incident;
 import io.annals.debezium.ChangeRecord;
+import io.annals.debezium.Oversized;
 import io.annals.embedded.CaptureEngine;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
+import io.annals.kafka.TopicSpec;
 import io.annals.report.Messages;
 import io.annals.report.Shutdown;
 import io.annals.topology.HistoryNames;
@@ -29,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -42,11 +45,15 @@ final class CaptureSession implements AutoCloseable {
     private static final String SECRET_NAMES =
             "(?i).*(secret|password|token|jaas\\.config|user\\.info|keystore\\.key|connection\\.?string)$";
 
+    /** For a record's headers, which can hold a key, and its batch's. */
+    private static final int HEADROOM = 64 << 10;
+
     private static final String HEARTBEATS = "__debezium-heartbeat";
 
     private final Config config;
     private final Map<String, String> given;
     private final Cluster cluster;
+    private final Messages messages;
     private final Shutdown shutdown;
     private final KafkaProducer<byte[], byte[]> producer;
     private final Set<String> topics = new HashSet<>();
@@ -55,7 +62,8 @@ final class CaptureSession implements AutoCloseable {
     private final Topic offsetTopic;
     private volatile @Nullable Ledger ledger;
 
-    CaptureSession(Config config, Cluster cluster, Shutdown shutdown) {
+    CaptureSession(Config config, Cluster cluster, Messages messages, Shutdown shutdown) {
+        this.messages = messages;
         this.config = config;
         this.cluster = cluster;
         this.shutdown = shutdown;
@@ -123,9 +131,16 @@ final class CaptureSession implements AutoCloseable {
     }
 
     private void createTopic(String name) {
-        if (topics.add(name) && cluster.find(name).isEmpty()) {
-            cluster.ensure(List.of(specs.changes(name)));
+        if (!topics.add(name)) {
+            return;
         }
+        TopicSpec spec = specs.changes(name);
+        if (cluster.find(name).isEmpty()) {
+            cluster.ensure(List.of(spec));
+        } else {
+            cluster.raiseSizeLimit(spec);
+        }
+        cluster.shortfalls(spec).forEach(messages::warn);
     }
 
     /** The connector's settings: what history needs, under the user's own. */
@@ -159,7 +174,9 @@ final class CaptureSession implements AutoCloseable {
     }
 
     String createSchemaHistoryTopic() {
-        return cluster.ensure(List.of(specs.schemaHistory())).get(0).name();
+        String name = cluster.ensure(List.of(specs.schemaHistory())).get(0).name();
+        cluster.shortfalls(specs.schemaHistory()).forEach(messages::warn);
+        return name;
     }
 
     /** What Debezium's own clients need to reach the cluster. */
@@ -222,8 +239,7 @@ final class CaptureSession implements AutoCloseable {
     }
 
     /** Snapshots the tables that need it, apart from the stream and its offsets. Returns false if shutdown came first. */
-    boolean snapshotMissing(Map<String, String> settings, List<SourceTable> tables, Messages messages)
-            throws IOException {
+    boolean snapshotMissing(Map<String, String> settings, List<SourceTable> tables) throws IOException {
         List<SourceTable> missing = unsnapshotted(tables);
         if (missing.isEmpty()) {
             return true;
@@ -266,6 +282,15 @@ final class CaptureSession implements AutoCloseable {
                     createTopic(record.topic());
                 }
                 return change;
+            }
+
+            /** A change that no topic takes must not hold up all others. Its history makes it a dead letter. */
+            @Override
+            public ProducerRecord<byte[], byte[]> fit(ProducerRecord<byte[], byte[]> change) {
+                long size = (long) ArrayUtils.getLength(change.key()) + ArrayUtils.getLength(change.value());
+                return size <= config.maxStoredBytes() - HEADROOM
+                        ? change
+                        : new ProducerRecord<>(change.topic(), change.partition(), change.key(), Oversized.value(size));
             }
 
             @Override

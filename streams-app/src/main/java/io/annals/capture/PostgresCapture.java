@@ -63,7 +63,7 @@ final class PostgresCapture {
         Map<String, String> settings = session.settings(defaults(), tables, choice.unread(tables, source::columns));
         settings.put("publication.autocreate.mode", "disabled");
         boolean snapshots = !"no_data".equals(given.get("snapshot.mode"));
-        if (!newSlot && !(awaitOpenTransactions(tables) && session.snapshotMissing(settings, tables, messages))) {
+        if (!newSlot && !(awaitOpenTransactions(tables) && session.snapshotMissing(settings, tables))) {
             return;
         }
         settings.put("snapshot.mode", snapshots && newSlot ? "initial" : "no_data");
@@ -125,6 +125,10 @@ final class PostgresCapture {
             throw Problem.stop(
                     "the slot " + slot
                             + " is gone, or has lost its log, so changes since the last run are lost. To accept that gap and take new snapshots, set a new slot.name under capture");
+        }
+        if (found.isPresent()) {
+            capture.slotGuard().verify(ledger != null && ledger.begun());
+            capture.shutdown().throwIfRequested();
         }
         session.write(requireNonNullElse(ledger, Ledger.fresh(slot)));
         return found.isEmpty();

@@ -18,6 +18,9 @@ final class LibraryLogs {
                         verbose ? "info" : "error",
                         "log.org.apache.kafka.storage.internals.log",
                         verbose ? "info" : "error",
+                        // This one adds a stack trace to each failed write.
+                        "log.org.apache.kafka.storage.internals.log.LogDirFailureChannel",
+                        verbose ? "info" : "off",
                         "log.org.apache.kafka.server.fault",
                         "error",
                         "showDateTime",

@@ -2,11 +2,15 @@ package io.annals.cli;
 
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
+import io.annals.config.Moments;
 import io.annals.report.Messages;
+import io.annals.report.Problem;
 import io.annals.report.Shutdown;
 import io.annals.run.Run;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -32,15 +36,33 @@ final class RunCommand implements Callable<Integer> {
             description = "End once all input present at the start is in the topic and the table.")
     private boolean untilCaughtUp;
 
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            description =
+                    "With --until-caught-up: give up after this long, with exit status 1. Seconds, or such as 10m or 2h.")
+    private @Nullable String timeout;
+
     @Override
     public Integer call() throws IOException, ReflectiveOperationException {
         Messages messages = Messages.to(spec.commandLine().getErr()).timed();
+        Duration limit = timeout == null ? null : limit(timeout);
         Shutdown shutdown = Signals.shutdown();
         Config config = configFile.read(ConfigFile.Use.WITH_SERVERS, messages);
-        int status = new Run(config, select.of(config), untilCaughtUp, messages, shutdown).run();
+        Run run = new Run(config, select.of(config), untilCaughtUp, messages, shutdown);
+        int status = limit == null ? run.run() : run.runWithin(limit);
         if (shutdown.isRequested()) {
             messages.say("stopped");
         }
         return status;
+    }
+
+    private Duration limit(String text) {
+        if (!untilCaughtUp) {
+            throw Problem.usage("--timeout needs --until-caught-up");
+        }
+        return Moments.duration(text.matches("\\d+") ? text + "s" : text)
+                .filter(length -> !length.isZero())
+                .orElseThrow(() -> Problem.usage("--timeout must be a length of time, such as 90, 90s, 10m or 2h"));
     }
 }

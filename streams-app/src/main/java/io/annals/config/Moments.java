@@ -39,7 +39,7 @@ public final class Moments {
     private Moments() {}
 
     /** Such as 90d, "90 days" or P90D. */
-    static Optional<Duration> duration(String text) {
+    public static Optional<Duration> duration(String text) {
         Matcher length = LENGTH.matcher(text);
         return length.matches()
                 ? UNITS.entrySet().stream()

@@ -47,7 +47,7 @@ public final class Control {
     /** How long a copy's word on its restore holds. It may have been killed since. */
     private static final Duration RESTORE_HOLDS = Duration.ofSeconds(15);
 
-    /** A request that no copy runs the history. It lapses unless its holder renews it. */
+    /** A request that no copy runs the history. It lapses unless its holder renews it, with a later time. */
     public record Lease(String holder, String command, Instant until) {}
 
     /** A history's leases, and a number that changes with each of its amendments. */
@@ -215,6 +215,15 @@ public final class Control {
         return record(
                 history.id() + AMENDMENT + output.id() + "/" + number,
                 Map.of("at", Instant.now().toString(), "report", report));
+    }
+
+    /** Its number; 0 if there has been none. */
+    public synchronized int lastAmendment(HistoryConfig history, Topic output) {
+        catchUp();
+        return under(history.id() + AMENDMENT + output.id() + "/", (number, entry) -> Integer.valueOf(number))
+                .values()
+                .stream()
+                .reduce(0, Math::max);
     }
 
     /** Those that are under way, summed up. */

@@ -62,6 +62,11 @@ public final class Converters implements AutoCloseable {
         }
     }
 
+    /** The one whose records it reads. */
+    public String topic() {
+        return topic;
+    }
+
     private static String setting(Frame.Part part) {
         return part.name().toLowerCase(Locale.ROOT) + ".converter";
     }

@@ -29,8 +29,9 @@ public final class RecordReader {
 
     public RecordReader(Formats formats) {
         this.formats = formats;
-        avroValues = new AvroReader<>(formats.registry(), Form::of);
-        avroKeys = new AvroReader<>(formats.registry(), (schema, bytes) -> schema);
+        avroValues = new AvroReader<>(formats.registry(), formats.converters().topic() + "-value", Form::of);
+        avroKeys =
+                new AvroReader<>(formats.registry(), formats.converters().topic() + "-key", (schema, bytes) -> schema);
     }
 
     /** Null for a null record. */

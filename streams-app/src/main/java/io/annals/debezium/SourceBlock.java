@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.TimeUnit;
@@ -47,7 +48,6 @@ final class SourceBlock {
             "event_serial_no",
             "commit_scn",
             "txSeq");
-    private static final Pattern BINLOG_FILE = Pattern.compile(".*[.-](\\d{1,18})(?:\\.ibb)?");
     /** MariaDB's domain-server-number, or MySQL's uuid:number with a tag or none between. */
     private static final Pattern GTID = Pattern.compile("(?:(\\d+)-\\d+-|(.+):)(\\d{1,18})");
 
@@ -152,7 +152,7 @@ final class SourceBlock {
         List<Long> parts = new ArrayList<>(4);
         for (String name : positionFields()) {
             Object field = fields.get(name);
-            Pattern pattern = name.equals("file") ? BINLOG_FILE : name.endsWith("_lsn") ? SQL_SERVER_LSN : null;
+            Pattern pattern = name.equals("file") ? BinlogFile.NAME : name.endsWith("_lsn") ? SQL_SERVER_LSN : null;
             if (pattern == null) {
                 parts.add(whole(field));
                 continue;
@@ -184,9 +184,9 @@ final class SourceBlock {
         String[] fields = text.split(":", -1);
         List<Long> parts = new ArrayList<>();
         for (int i = 0; i < fields.length; i++) {
-            Matcher file = BINLOG_FILE.matcher(fields[i]);
+            OptionalLong file = BinlogFile.number(fields[i]);
             boolean sqlServerLsn = fields.length == 7 && i < 6;
-            parts.add(Long.parseLong(file.matches() ? file.group(1) : fields[i], sqlServerLsn ? 16 : 10));
+            parts.add(file.isPresent() ? file.getAsLong() : Long.parseLong(fields[i], sqlServerLsn ? 16 : 10));
         }
         return new Position(server, parts, gtid(transaction));
     }

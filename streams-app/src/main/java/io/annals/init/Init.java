@@ -8,6 +8,8 @@ import io.annals.build.Trial;
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
 import io.annals.config.HistoryConfig;
+import io.annals.converter.ConverterSettings;
+import io.annals.converter.Converters;
 import io.annals.debezium.Formats;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
@@ -15,6 +17,7 @@ import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Suggestions;
 import io.annals.run.Clusters;
+import io.annals.schema.registry.Registry;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.charset.CharacterCodingException;
@@ -142,10 +145,15 @@ public final class Init {
                                 && wish.pattern.matcher(topic).matches()
                                 && !NOT_CHANGES.matcher(topic).matches()))
                 .toList();
-        Formats formats = new Formats(Clusters.registry(config), Formats.FILES.converters(), true);
+        Registry registry = Clusters.registry(config);
         List<Entry> entries = chosen.stream()
-                .flatMap(topic ->
-                        entry(config, cluster, formats, cluster.find(topic).orElseThrow(), chosen).stream())
+                .flatMap(topic -> entry(
+                        config,
+                        cluster,
+                        new Formats(registry, new Converters(ConverterSettings.NONE, topic), true),
+                        cluster.find(topic).orElseThrow(),
+                        chosen)
+                        .stream())
                 .toList();
         if (entries.isEmpty()) {
             throw Problem.stop("no topic of Debezium's changes matches --topic-pattern " + wish.pattern

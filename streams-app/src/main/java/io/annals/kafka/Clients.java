@@ -94,8 +94,11 @@ public final class Clients {
         return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
+    /** A producer, and how long one of its transactions may take. */
+    public record Transactional(KafkaProducer<byte[], byte[]> producer, Duration longest) {}
+
     /** Making it aborts the transaction of any earlier one with the id, and fences that one. */
-    public KafkaProducer<byte[], byte[]> transactionalProducer(String id, Duration longest) {
+    public Transactional transactional(String id, Duration longest) {
         KafkaProducer<byte[], byte[]> producer = producer(Map.of(
                 ProducerConfig.TRANSACTIONAL_ID_CONFIG,
                 id,
@@ -103,13 +106,13 @@ public final class Clients {
                 Math.toIntExact(longest.toMillis())));
         try {
             producer.initTransactions();
-            return producer;
+            return new Transactional(producer, longest);
         } catch (KafkaException failure) {
             producer.close(Duration.ZERO);
             // Only the broker knows its transaction.max.timeout.ms, and only this text says that it was passed.
             if (String.valueOf(failure.getMessage()).contains("transaction.max.timeout.ms")
-                    && longest.toSeconds() > 10) {
-                return transactionalProducer(id, longest.dividedBy(2));
+                    && longest.toMillis() > 200) {
+                return transactional(id, longest.dividedBy(2));
             }
             throw failure;
         }

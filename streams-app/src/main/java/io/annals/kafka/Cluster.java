@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toMap;
 import io.annals.report.Problem;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,10 +24,8 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -44,26 +43,26 @@ import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.TimeoutException;
-import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.TransactionAbortableException;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Looks at topics and groups, and creates topics. Every call blocks. */
 public final class Cluster implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(20);
-    private static final Duration POLL = Duration.ofMillis(50);
+
+    static final Duration POLL = Duration.ofMillis(50);
     private static final Map<String, Object> ONLY_THE_FIRST = Map.of(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 1);
 
     private final Clients clients;
     private final boolean createsTopics;
     private final Admin admin;
+    private final TopicMaker maker;
 
     public Cluster(Clients clients, boolean createsTopics) {
         this.clients = clients;
         this.createsTopics = createsTopics;
         admin = Admin.create(clients.admin());
+        maker = new TopicMaker(admin, clients);
     }
 
     public Clients clients() {
@@ -107,10 +106,7 @@ public final class Cluster implements AutoCloseable {
 
     /** Throws as creating those that are missing would, and creates nothing. */
     public void verifyCreatable(List<TopicSpec> specs) {
-        join(admin.createTopics(
-                        missing(specs).stream().map(this::newTopic).toList(),
-                        new CreateTopicsOptions().validateOnly(true))
-                .all());
+        maker.create(missing(specs), true);
     }
 
     public boolean isCompacted(Topic topic) {
@@ -157,17 +153,18 @@ public final class Cluster implements AutoCloseable {
 
     /** Creates those that are missing, and checks that the others are fit. */
     public List<Topic> ensure(List<TopicSpec> specs) {
-        for (KafkaFuture<Void> creation : admin.createTopics(
-                        missing(specs).stream().map(this::newTopic).toList())
-                .values()
-                .values()) {
-            try {
-                join(creation);
-            } catch (TopicExistsException byAnotherCopy) {
-                // It is checked below like any other.
-            }
+        List<TopicSpec> missing = missing(specs);
+        maker.create(missing, false);
+        List<Topic> topics = specs.stream().map(this::checked).toList();
+        specs.stream().filter(spec -> !missing.contains(spec)).forEach(this::raiseSizeLimit);
+        return topics;
+    }
+
+    /** Lets a topic that exists take records of a max_record_size that has been raised since, as far as the cluster allows. */
+    public void raiseSizeLimit(TopicSpec spec) {
+        if (createsTopics) {
+            maker.raiseSizeLimit(spec, settings(spec.name()));
         }
-        return specs.stream().map(this::checked).toList();
     }
 
     /** Adds partitions to those that exist and have too few. */
@@ -199,14 +196,6 @@ public final class Cluster implements AutoCloseable {
                         && listed.groupState()
                                 .filter(state -> state == GroupState.EMPTY || state == GroupState.DEAD)
                                 .isEmpty());
-    }
-
-    private NewTopic newTopic(TopicSpec spec) {
-
-        Optional<Short> replicas =
-                Optional.ofNullable(clients.given().get("replication.factor")).map(Short::valueOf);
-        return new NewTopic(spec.name(), Optional.of(spec.partitions()), replicas)
-                .configs(spec.with(clients.topicSettings()).settings());
     }
 
     private Topic checked(TopicSpec spec) {
@@ -374,32 +363,12 @@ public final class Cluster implements AutoCloseable {
         }
         Map<String, Object> own = new HashMap<>(settings);
         own.put(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, (int) POLL.toMillis());
-        KafkaConsumer<byte[], byte[]> consumer = clients.consumer(own);
-        try (consumer) {
-            consumer.assign(left.keySet());
-            left.keySet().forEach(partition -> consumer.seek(partition, from.getOrDefault(partition.partition(), 0L)));
-            for (Instant heard = Instant.now(); !left.isEmpty(); ) {
-                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
-                    if (record.offset() < until.getOrDefault(record.partition(), 0L) && !goOn.test(record)) {
-                        return false;
-                    }
-                    heard = Instant.now();
-                }
-                List<TopicPartition> done = left.keySet().stream()
-                        .filter(partition -> hasEnough.test(partition.partition())
-                                || consumer.position(partition) >= left.getOrDefault(partition, 0L))
-                        .toList();
-                consumer.pause(done);
-                done.forEach(left::remove);
-                if (Instant.now().isAfter(heard.plus(PATIENCE))) {
-                    throw new TimeoutException("no answer while reading " + topic.name());
-                }
-            }
-            return true;
+        try (KafkaConsumer<byte[], byte[]> consumer = clients.consumer(own)) {
+            return new RangeReader(consumer, InstantSource.system()).read(from, left, goOn, hasEnough);
         }
     }
 
-    private static <T> T join(KafkaFuture<T> future) {
+    static <T> T join(KafkaFuture<T> future) {
         try {
             return future.toCompletionStage().toCompletableFuture().join();
         } catch (CompletionException failure) {

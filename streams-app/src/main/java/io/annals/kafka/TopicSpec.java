@@ -5,12 +5,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.apache.kafka.common.config.TopicConfig;
 import org.jspecify.annotations.Nullable;
 
 /** A topic that Annals writes. */
 public record TopicSpec(String name, int partitions, Map<String, String> settings) {
+    private static final Map<String, String> COSTS = Map.of(
+            TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+            "a larger row stops the history. With max_record_size at a third of that, it is a dead letter",
+            TopicConfig.DELETE_RETENTION_MS_CONFIG,
+            "a table or a state folder that is further behind than that misses removed rows, and must be made again",
+            TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG,
+            "erased values can stay in it for that long",
+            TopicConfig.RETENTION_MS_CONFIG,
+            "older records are gone for good, read or not",
+            TopicConfig.RETENTION_BYTES_CONFIG,
+            "past that size, the oldest records are gone for good, read or not");
+
     /** The latest record of each key is kept for ever, null values too. */
     public static TopicSpec compacted(String name, int partitions, int maxBytes) {
         return new TopicSpec(
@@ -56,17 +67,23 @@ public record TopicSpec(String name, int partitions, Map<String, String> setting
         return new TopicSpec(name, partitions, all);
     }
 
-    /** The sizes and times that a topic made by someone else has too little of, as "name=value, and should be value". */
+    /** Each setting in which the actual topic falls short, as "name=value, and should have value: the cost". */
     public List<String> shortfalls(Map<String, String> actual) {
-        return Stream.of(
-                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-                        TopicConfig.DELETE_RETENTION_MS_CONFIG,
-                        TopicConfig.RETENTION_MS_CONFIG)
-                .filter(key -> settings.containsKey(key)
-                        && actual.containsKey(key)
-                        && amount(actual, key) < amount(settings, key))
-                .map(key -> key + "=" + actual.get(key) + ", and should have " + settings.get(key))
+        return COSTS.keySet().stream()
+                .sorted()
+                .filter(key -> fallsShort(actual, key))
+                .map(key ->
+                        key + "=" + actual.get(key) + ", and should have " + settings.get(key) + ": " + COSTS.get(key))
                 .toList();
+    }
+
+    boolean fallsShort(Map<String, String> actual, String key) {
+        if (!settings.containsKey(key) || !actual.containsKey(key)) {
+            return false;
+        }
+        return key.equals(TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG)
+                ? amount(actual, key) > amount(settings, key)
+                : amount(actual, key) < amount(settings, key);
     }
 
     private static long amount(Map<String, String> settings, String key) {

@@ -2,13 +2,11 @@ package io.annals.run;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.annals.amend.Amendments;
-import io.annals.amend.Pause;
 import io.annals.amend.Report;
 import io.annals.amend.Site;
 import io.annals.capture.CaptureTopics;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
-import io.annals.kafka.Refusals;
 import io.annals.kafka.Topic;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
@@ -54,8 +52,9 @@ public final class Amending {
     }
 
     private Report run(Command command, Site site) {
+        Amendments amendments = new Amendments(site, history, execute);
         try {
-            Report report = command.run(new Amendments(site, history, execute));
+            Report report = command.run(amendments);
             if (report.isPublished() && site.database() != null) {
                 load(site, site.database());
             }
@@ -63,30 +62,19 @@ public final class Amending {
         } catch (CancellationException stopped) {
             throw Problem.stop(history.name() + ": interrupted. Run the command again to finish");
         } catch (IOException | SQLException | RuntimeException failure) {
-            if (Pause.wasBroken(failure)) {
-                throw Problem.stop(
-                        history.name() + ": nothing was changed, because the pause ended early ("
-                                + Problem.describe(failure)
-                                + "). Either another process took over, or publishing took longer than the brokers' transaction.max.timeout.ms. Run the command again");
-            }
-            throw Refusals.explain(history.name() + " was not amended", failure);
+            throw amendments.explain(failure);
         }
     }
 
     /** Beside the loaders of any copies that run, so that the command ends when the table shows its work. */
-    private void load(Site site, DataSource database) {
+    private void load(Site site, DataSource database) throws SQLException {
         Topic output = site.cluster().find(history.outputTopic()).orElseThrow();
         messages.say("the topic is amended, and the table follows");
         TableLoader loader = new TableLoader(site, history, null, output, database, 1, took -> {});
         loader.finish();
-        try {
-            loader.run();
-        } catch (SQLException | RuntimeException failure) {
-            throw Refusals.explain(history.name() + " is amended, but cannot be written to PostgreSQL", failure);
-        }
+        loader.run();
         if (shutdown.isRequested()) {
-            throw Problem.stop(history.name()
-                    + ": interrupted after the topic was amended. annals run brings the table up to date");
+            throw Problem.stop("interrupted before the table had caught up");
         }
         new StatusKeeper(site, history, database).finish();
     }

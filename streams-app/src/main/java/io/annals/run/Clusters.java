@@ -63,7 +63,7 @@ public final class Clusters {
         }
         Path broker = DataDir.broker(config.dataDir());
         try (DataDir idle = DataDir.tryOpen(config.dataDir()).orElse(null);
-                EmbeddedBroker started = idle == null ? null : EmbeddedBroker.start(broker)) {
+                EmbeddedBroker started = idle == null ? null : DiskGuard.startBroker(config.dataDir())) {
             return visit(config, started == null ? EmbeddedBroker.lastAddress(broker) : started.address(), look);
         }
     }

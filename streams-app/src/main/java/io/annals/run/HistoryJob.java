@@ -72,6 +72,7 @@ final class HistoryJob {
     private @Nullable Map<Integer, Long> target;
     private Map<Integer, Long> reached = Map.of();
     private long revision;
+    private boolean withoutInput;
 
     /** @param inputComplete null to run on; else the job ends when it has all that the topic held once this was true */
     HistoryJob(
@@ -115,10 +116,15 @@ final class HistoryJob {
             keeping.join();
             keeper.finish();
         }
-        if (status == 0 && inputComplete != null && !shutdown.isRequested()) {
+        if (status == 0 && inputComplete != null && !withoutInput && !shutdown.isRequested()) {
             return reported(() -> patiently(this::summarize));
         }
         return status;
+    }
+
+    /** Whether it has ended because its topic does not exist. */
+    boolean wasWithoutInput() {
+        return withoutInput;
     }
 
     private int reported(Runnable work) {
@@ -162,7 +168,7 @@ final class HistoryJob {
             if (cause == null) {
                 return;
             }
-            if (cause != Restart.Cause.AMENDED) {
+            if (cause == Restart.Cause.TRUNCATE || cause == Restart.Cause.STRAY) {
                 carryOn(cause);
             }
         }
@@ -184,7 +190,12 @@ final class HistoryJob {
         HistoryNames running = new HistoryNames(names.deployment(), settings.settle(start.output(), revision));
         long startedAt = revision;
         try (HistoryStreams streams = new HistoryStreams(
-                host, running, start, () -> site.control().current(history).isUntouchedSince(startedAt), messages)) {
+                host,
+                running,
+                start,
+                () -> site.control().current(history).isUntouchedSince(startedAt),
+                messages,
+                shutdown)) {
             vitals.watch(streams);
             try {
                 return watch(streams, start);
@@ -217,13 +228,13 @@ final class HistoryJob {
                         ? "a truncate concerns all partitions"
                         : "a key has come to another partition than its state is in")
                 + ", so the history is amended");
+        Amendments amendments = new Amendments(site, settings.history(), true);
         try {
-            messages.say("amended: "
-                    + new Amendments(site, settings.history(), true).carryOn().summary());
+            messages.say("amended: " + amendments.carryOn().summary());
         } catch (CancellationException stopped) {
             // The next start meets the same record.
         } catch (IOException | SQLException failure) {
-            throw Problem.of(history.name() + " was not amended", failure);
+            throw amendments.explain(failure);
         } catch (RuntimeException failure) {
             if (failure instanceof RegistryFailure refusal && refusal.is(RegistryFailure.Cause.DOWN)) {
                 new Outage("the schema registry", messages).pause(refusal.message(), shutdown);
@@ -259,6 +270,7 @@ final class HistoryJob {
                         shutdown);
             } else if (complete) {
                 messages.warn("the topic " + history.topic() + " does not exist, so there is nothing to catch up with");
+                withoutInput = true;
                 break;
             } else {
                 noTopic.pause("it does not exist yet", shutdown);

@@ -1,6 +1,7 @@
 package io.annals.run;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.annals.amend.Site;
@@ -19,6 +20,7 @@ import io.annals.report.Background;
 import io.annals.report.Messages;
 import io.annals.report.Problem;
 import io.annals.report.Shutdown;
+import io.annals.report.Terminal;
 import io.annals.schema.registry.Registry;
 import io.annals.status.Vitals;
 import io.annals.topology.HistoryStreams;
@@ -26,16 +28,21 @@ import io.annals.topology.StateMemory;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** The main job. One history that stops leaves the others running; the process ends when none is left. */
 public final class Run {
+    private static final Duration TIME_TO_STOP = Duration.ofSeconds(15);
+
     private final Config config;
     private final List<HistoryConfig> selected;
     private final boolean untilCaughtUp;
@@ -53,6 +60,28 @@ public final class Run {
         selected.forEach(history -> vitals.put(history, new Vitals()));
     }
 
+    /** As {@link #run}, but it gives up after the limit. Work that hangs even then is left to the end of the process. */
+    public int runWithin(Duration limit) {
+        CompletableFuture<Integer> running = Background.start("run", this::run);
+        Integer status = statusWithin(running, limit);
+        if (status != null) {
+            return status;
+        }
+        messages.report(
+                Problem.stop(
+                        "not caught up after " + Terminal.spell(limit)
+                                + " (--timeout). What is done is kept, and the next run goes on from there. Any \"waiting for\" line above names the cause"));
+        shutdown.request();
+        return Math.max(1, requireNonNullElse(statusWithin(running, TIME_TO_STOP), 1));
+    }
+
+    private static @Nullable Integer statusWithin(CompletableFuture<Integer> running, Duration limit) {
+        return running.thenApply(Optional::of)
+                .completeOnTimeout(Optional.empty(), limit.toSeconds(), TimeUnit.SECONDS)
+                .join()
+                .orElse(null);
+    }
+
     /** Returns the exit status. */
     public int run() throws IOException {
         Registry registry = Clusters.registry(config);
@@ -62,8 +91,8 @@ public final class Run {
                 HealthServer health = explorer == null
                         ? null
                         : new HealthServer(requireNonNull(config.http()), this::states, explorer);
-                EmbeddedBroker broker =
-                        config.kafka() == null ? EmbeddedBroker.start(DataDir.broker(config.dataDir())) : null;
+                EmbeddedBroker broker = config.kafka() == null ? DiskGuard.startBroker(config.dataDir()) : null;
+                DiskGuard disk = broker == null ? null : new DiskGuard(config.dataDir(), messages, shutdown);
                 Cluster cluster = Clusters.connect(config, broker == null ? null : broker.address());
                 HikariDataSource database = Clusters.database(
                         config,
@@ -88,10 +117,11 @@ public final class Run {
             }
             Clusters.await(cluster, messages, shutdown);
             int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / selected.size());
-            return run(
+            int status = run(
                     new HistoryStreams.Host(
                             config, cluster, registry, dataDir.state(), dataDir.instance(), memory, threads),
                     database);
+            return (disk != null && disk.isFull()) ? Math.max(status, 1) : status;
         }
     }
 
@@ -102,38 +132,52 @@ public final class Run {
     }
 
     private int run(HistoryStreams.Host host, @Nullable DataSource database) {
+        Control control = new Control(host.cluster(), config.name());
+        Site site = new Site(
+                config, host.cluster(), control, host.registry(), database, messages.about("capture"), shutdown);
         // It captures for the histories that are not selected too, or they would miss changes.
         Capture capture = config.capture() == null
                 ? null
-                : new Capture(config, host.cluster(), untilCaughtUp, messages.about("capture"), shutdown);
+                : new Capture(config, host.cluster(), new TableCheck(site), untilCaughtUp, site.messages(), shutdown);
         CompletableFuture<Integer> capturing = capture == null
                 ? CompletableFuture.completedFuture(0)
                 : Background.start("capture", () -> capture(capture));
         BooleanSupplier inputComplete = !untilCaughtUp ? null : () -> capture == null || capture.isCaughtUp();
-        Control control = new Control(host.cluster(), config.name());
-        List<CompletableFuture<Integer>> jobs = selected.stream()
-                .map(history -> Background.start(history.id(), () -> {
-                    while (capture != null
-                            && history.source().captured()
-                            && !capture.hasTopics()
-                            && !shutdown.await(Duration.ofMillis(50))) {
-                        // Capture makes this topic in a moment, so waiting for it needs no word.
-                    }
-                    return new HistoryJob(
-                                    host,
-                                    control,
-                                    history,
-                                    requireNonNull(vitals.get(history)),
-                                    database,
-                                    inputComplete,
-                                    messages,
-                                    shutdown)
-                            .run();
-                }))
-                .toList();
+        List<HistoryJob> jobs = new ArrayList<>();
+        List<CompletableFuture<Integer>> running = new ArrayList<>();
+        for (HistoryConfig history : selected) {
+            HistoryJob job = new HistoryJob(
+                    host,
+                    control,
+                    history,
+                    requireNonNull(vitals.get(history)),
+                    database,
+                    inputComplete,
+                    messages,
+                    shutdown);
+            jobs.add(job);
+            running.add(Background.start(history.id(), () -> {
+                while (capture != null
+                        && history.source().captured()
+                        && !capture.hasTopics()
+                        && !shutdown.await(Duration.ofMillis(50))) {
+                    // Capture makes this topic in a moment, so waiting for it needs no word.
+                }
+                return job.run();
+            }));
+        }
         try {
-            int status = jobs.stream().mapToInt(CompletableFuture::join).max().orElse(0);
+            int status =
+                    running.stream().mapToInt(CompletableFuture::join).max().orElse(0);
             shutdown.request();
+            if (capture == null && jobs.stream().allMatch(HistoryJob::wasWithoutInput)) {
+                messages.report(
+                        Problem.stop(
+                                "none of the histories' topics exists in Kafka at "
+                                        + host.cluster().clients().address()
+                                        + ", so nothing has caught up. Check topic and bootstrap.servers, or start the connector first"));
+                status = Math.max(status, 1);
+            }
             return Math.max(status, capturing.join());
         } finally {
             shutdown.request();

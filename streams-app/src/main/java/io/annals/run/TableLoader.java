@@ -9,6 +9,7 @@ import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.postgres.Batch;
 import io.annals.postgres.HistoryWriter;
+import io.annals.postgres.Loaded;
 import io.annals.postgres.ParallelWriter;
 import io.annals.postgres.Sql;
 import io.annals.postgres.TableName;
@@ -20,6 +21,7 @@ import io.annals.report.Shutdown;
 import io.annals.schema.BadRecord;
 import io.annals.schema.registry.Registry;
 import io.annals.schema.registry.RegistryFailure;
+import io.annals.status.TableLog;
 import io.annals.topology.HistoryNames;
 import io.annals.topology.Tuning;
 import java.sql.SQLException;
@@ -144,9 +146,7 @@ final class TableLoader {
                 finished = tryStep(consumer);
             }
         } catch (OffsetOutOfRangeException gone) {
-            throw Problem.stop(table + " has been loaded up to offsets that its topic does not have ("
-                    + gone.offsetOutOfRangePartitions()
-                    + "), so Kafka has lost records. Keep the table, and give the history another name");
+            throw TableLog.lost(table, topic);
         } finally {
             consumer.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
                     .withTimeout(Duration.ofSeconds(5)));
@@ -180,7 +180,9 @@ final class TableLoader {
 
     private boolean step(KafkaConsumer<byte[], byte[]> consumer) throws SQLException {
         if (batch == null) {
-            Map<Integer, Long> stored = writer.offsets();
+            Loaded loaded = writer.loaded();
+            TableLog.verify(cluster, topic, table, loaded);
+            Map<Integer, Long> stored = loaded.next();
             if (finishAt.get() != null && isFinished(stored)) {
                 return true;
             }
@@ -258,7 +260,13 @@ final class TableLoader {
 
     private void add(Batch into, ConsumerRecord<byte[], byte[]> record) {
         try {
-            into.add(record.partition(), record.offset(), record.key(), record.value(), record.headers());
+            into.add(
+                    record.partition(),
+                    record.offset(),
+                    record.timestamp(),
+                    record.key(),
+                    record.value(),
+                    record.headers());
         } catch (BadRecord foreign) {
             throw Problem.stop(table + " cannot be loaded past offset " + record.offset() + " of " + topic.name()
                     + " partition " + record.partition() + ": " + foreign.reason());
@@ -269,7 +277,7 @@ final class TableLoader {
         if (finishAt.get() == null && checked.plus(RECHECK).isAfter(Instant.now())) {
             return false;
         }
-        Map<Integer, Long> stored = writer.offsets();
+        Map<Integer, Long> stored = writer.loaded().next();
         databaseOutage.over();
         checked = Instant.now();
         if (consumer.assignment().stream()

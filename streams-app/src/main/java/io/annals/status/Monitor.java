@@ -6,10 +6,8 @@ import io.annals.amend.Site;
 import io.annals.config.HistoryConfig;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
-import io.annals.postgres.Loaded;
 import io.annals.report.Problem;
 import io.annals.topology.HistoryNames;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Collection;
@@ -29,6 +27,7 @@ public final class Monitor {
     private final FollowedProgress followed;
     private final Backlog unread;
     private final Backlog unloaded;
+    private final TableLog log;
     private @Nullable String databaseProblem;
 
     public Monitor(Site site, HistoryConfig history) {
@@ -38,6 +37,7 @@ public final class Monitor {
         followed = new FollowedProgress(site, history);
         unread = new Backlog(cluster);
         unloaded = new Backlog(cluster);
+        log = new TableLog(cluster, history);
     }
 
     public Reading read() {
@@ -69,10 +69,9 @@ public final class Monitor {
     }
 
     private Map<Integer, Long> loaded(DataSource database, Topic output) {
-        try (Connection connection = database.getConnection()) {
+        try {
             databaseProblem = null;
-            return Loaded.read(connection, history.table(), output.name(), output.id())
-                    .next();
+            return log.loaded(database, output).next();
         } catch (SQLException failure) {
             databaseProblem = Problem.describe(failure);
             return cluster

@@ -43,6 +43,7 @@ public final class StatusKeeper {
     private final TableName table;
     private final Completeness completeness;
     private final Backlog unloaded;
+    private final TableLog log;
 
     /** The oldest that the table has yet to reach. Under load it never has the newest. */
     private Completeness.@Nullable Sample awaited;
@@ -55,6 +56,7 @@ public final class StatusKeeper {
         table = history.table();
         completeness = new Completeness(site, history);
         unloaded = new Backlog(cluster);
+        log = new TableLog(cluster, history);
     }
 
     /** Until the request to end. */
@@ -96,8 +98,8 @@ public final class StatusKeeper {
     private void refresh(Topic output) throws SQLException {
         Completeness.Sample fresh = completeness.sample(output);
         Map<Integer, Long> loaded;
-        try (Connection connection = database.getConnection()) {
-            loaded = Loaded.read(connection, table, output.name(), output.id()).next();
+        try {
+            loaded = log.loaded(database, output).next();
         } catch (WriteRefused notOurs) {
             // The loader says why.
             return;

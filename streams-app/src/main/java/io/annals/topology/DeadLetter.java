@@ -13,6 +13,7 @@ import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a dead letter's headers say about the record that it stands for.
@@ -22,6 +23,7 @@ import org.apache.kafka.common.header.internals.RecordHeaders;
 public record DeadLetter(String topic, int partition, long offset, String reason, boolean whole) {
     private static final String PREFIX = "annals.dead_letter.";
     private static final int MAX_REASON = 2000;
+    private static final int MAX_LONE_KEY = 64 << 10;
 
     public static DeadLetter of(HistoryConfig history, int maxRecordBytes, ChangeRecord bad, String reason) {
         return new DeadLetter(
@@ -37,6 +39,12 @@ public record DeadLetter(String topic, int partition, long offset, String reason
         return Problem.stop(history.name() + ": bad record at offset " + offset + " of " + history.topic()
                 + " partition " + partition + ": " + reason
                 + ". Mend the setting, or pass it by with on_bad_event: dead_letter" + history.place("on_bad_event"));
+    }
+
+    /** One that is not whole for its size alone still says which row it is about. */
+    public byte @Nullable [] key(HistoryConfig history, ChangeRecord bad) {
+        byte[] key = bad.key();
+        return (whole || (!history.source().omits() && key != null && key.length <= MAX_LONE_KEY)) ? key : null;
     }
 
     public Headers headers(ChangeRecord bad) {

@@ -3,6 +3,7 @@ package io.annals.topology;
 import io.annals.config.Config;
 import io.annals.kafka.Cluster;
 import io.annals.report.Messages;
+import io.annals.report.Outage;
 import io.annals.report.Shutdown;
 import io.annals.schema.registry.Registry;
 import java.nio.file.Path;
@@ -36,11 +37,21 @@ public final class HistoryStreams implements AutoCloseable {
     private final KafkaStreams streams;
     private final Restoration restoration = new Restoration();
     private final CommitTimes commitTimes = new CommitTimes();
+    private final Messages messages;
+    private final Shutdown shutdown;
     private final Shutdown closing = new Shutdown();
     private CloseOptions.GroupMembershipOperation membership;
 
     /** @param unamended whether no amendment has begun since the start was checked */
-    public HistoryStreams(Host host, HistoryNames names, Start start, BooleanSupplier unamended, Messages messages) {
+    public HistoryStreams(
+            Host host,
+            HistoryNames names,
+            Start start,
+            BooleanSupplier unamended,
+            Messages messages,
+            Shutdown shutdown) {
+        this.messages = messages;
+        this.shutdown = shutdown;
         topology =
                 new HistoryTopology(host.config, host.registry, names.history(), start, unamended, messages, closing);
         // A converter that cannot be made is a mistake in the config, and is best told before anything starts.
@@ -109,6 +120,24 @@ public final class HistoryStreams implements AutoCloseable {
     @Override
     public void close() {
         closing.request();
-        streams.close(CloseOptions.groupMembershipOperation(membership).withTimeout(Duration.ofSeconds(20)));
+        awaitClose(
+                () -> streams.close(
+                        CloseOptions.groupMembershipOperation(membership).withTimeout(Duration.ofSeconds(20))),
+                messages,
+                shutdown);
+    }
+
+    /** Until its threads have ended, they hold the state and may commit. So nothing may follow but the end of the process. */
+    static void awaitClose(BooleanSupplier tryClose, Messages messages, Shutdown shutdown) {
+        Outage outage = new Outage("the history's threads to end", messages);
+        while (!tryClose.getAsBoolean()) {
+            if (shutdown.isRequested()) {
+                messages.warn(
+                        "its threads have not ended. What they have not committed is read again at the next start");
+                return;
+            }
+            outage.tell("they may be held up by Kafka, the disk or a converter");
+        }
+        outage.over();
     }
 }

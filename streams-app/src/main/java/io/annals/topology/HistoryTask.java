@@ -104,10 +104,7 @@ final class HistoryTask {
         if (before.halted()
                 && offset > before.nextOffset()
                 && shared.start().guard().hasRecords(number, before.nextOffset(), offset)) {
-            halt(
-                    before.nextOffset(),
-                    Problem.stop(shared.history().name() + ": another copy stopped at offset " + before.nextOffset()
-                            + " of partition " + number + ". Mend what it reported, then start all copies again"));
+            halt(before.nextOffset(), new Restart(Restart.Cause.HANDED_OVER));
             return;
         }
         try {

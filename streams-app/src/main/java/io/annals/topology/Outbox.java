@@ -100,7 +100,7 @@ final class Outbox {
     void deadLetter(ChangeRecord read, String reason) {
         DeadLetter letter = DeadLetter.of(history, maxRecordBytes, read, reason);
         context.forward(
-                record(letter.whole() ? read.key() : null, letter.whole() ? read.value() : null, letter.headers(read)),
+                record(letter.key(history, read), letter.whole() ? read.value() : null, letter.headers(read)),
                 DEAD_LETTERS);
     }
 

@@ -11,7 +11,10 @@ public final class Restart extends RuntimeException {
         TRUNCATE,
 
         /** A key has come to another partition than its state was put in, as from a producer that has not seen the topic grow. */
-        STRAY
+        STRAY,
+
+        /** Another copy has stopped at a record and left its partition to this one, which must go back to that record. */
+        HANDED_OVER
     }
 
     private final Cause why;

@@ -44,7 +44,7 @@ final class TableSnapshot implements AutoCloseable {
                 // Before the snapshot is taken: to an older one, a table that has been rewritten looks empty.
                 Sql.execute(text.connection(), "LOCK TABLE " + table.sql() + " IN ACCESS SHARE MODE");
             }
-            loaded = exists ? Loaded.read(text.connection(), table, topic.name(), topic.id()) : new Loaded(Map.of(), 0);
+            loaded = exists ? Loaded.read(text.connection(), table, topic.name(), topic.id()) : Loaded.NOTHING;
             types = exists ? table.columns(text.connection()) : Map.of();
         } catch (SQLException failure) {
             text.close();

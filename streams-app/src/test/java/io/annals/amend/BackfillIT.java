@@ -20,6 +20,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BackfillIT {
     private static final String ROWS =
@@ -122,5 +124,43 @@ class BackfillIT {
                         "2 x 10 50 I t",
                         "2 x 50 D t");
         assertThat(app.annals("backfill", "t", "--from", "olde").err()).contains("no file and no table olde");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "order_by: valid_time, updated_at: at"})
+    void anUnchangedLargeValueFollowsItsRowThroughKeyChangesAndAReplay(String order) throws Exception {
+        app.history(order);
+        app.send("{'id':9}", Events.insert(100, "{'id':9,'doc':'live','n':0,'at':null}"));
+        app.caughtUp();
+        String row = "{'id':%d,'doc':'__debezium_unavailable_value','n':%d,'at':null}";
+        List<String> records = new ArrayList<>(List.of(
+                Events.keyed("{'id':1}", Events.insert(1, "{'id':1,'doc':'large','n':0,'at':null}")),
+                Events.keyed("{'id':1}", Events.update(2, row.formatted(1, 1)))));
+        for (int id = 2; id <= 3; id++) {
+            String old = "{'id':" + (id - 1) + "}";
+            String key = "{'id':" + id + "}";
+            records.add(Events.keyed(old, Events.delete(id + 1, old), "'headers':{'__debezium.newkey':" + key + "}"));
+            records.add(Events.keyed(
+                    key, Events.insert(id + 1, row.formatted(id, 1)), "'headers':{'__debezium.oldkey':" + old + "}"));
+        }
+
+        app.amend("backfill", "t", "--from", file("old.jsonl", String.join("\n", records)), "--execute");
+
+        assertThat(app.query("SELECT doc FROM history.t WHERE id < 9"))
+                .hasSize(6)
+                .containsOnly("large");
+        assertThat(app.amend("replay", "t").get("keys").asInt()).isZero();
+    }
+
+    @Test
+    void recordsThatWillBeDeadLettersDoNotStopIt() throws Exception {
+        app.history("unique_key: id, on_unknown_schema: dead_letter");
+        app.send("{'id':1}", Events.insert(100, "{'id':1,'plan':'live'}"));
+        app.caughtUp();
+        app.send("{'id':1}", Events.update(101, "{'plan':'without its key'}"), "\0\0\0\0\7avro");
+
+        app.amend("backfill", "t", "--from", file("old.jsonl", Events.insert(1, "{'id':1,'plan':'old'}")), "--execute");
+
+        assertThat(app.query(ROWS)).containsExactly("1 old 1 100 I t", "1 live 100 I f");
     }
 }

@@ -133,4 +133,27 @@ class EraseIT {
         job.stop();
         assertThat(app.caughtUp()).contains("ignored 2");
     }
+
+    @Test
+    void sideTablesAreTouchedOnlyAfterTheCommitAndAFailureThenSaysSo() throws Exception {
+        app.history("");
+        send(7, 10, "secret");
+        app.caughtUp();
+        app.history("extra_columns: source_tx_id");
+        app.amend("replay", "t", "--execute");
+        app.execute("""
+                CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''on legal hold''; END';
+                CREATE TRIGGER hold BEFORE DELETE ON history.t_replaced_1 EXECUTE FUNCTION refuse()""");
+
+        Ran failed = app.annals("erase", "t", "7", "--execute");
+
+        assertThat(failed.status()).isOne();
+        assertThat(failed.err()).contains("t is amended, but", "on legal hold", "Run the command again");
+        assertThat(lastValues("history.t")).doesNotContain("secret");
+
+        app.execute("DROP TRIGGER hold ON history.t_replaced_1");
+        app.amend("erase", "t", "7", "--execute");
+        assertThat(app.query("SELECT name FROM history.t UNION ALL SELECT name FROM history.t_replaced_1"))
+                .isEmpty();
+    }
 }

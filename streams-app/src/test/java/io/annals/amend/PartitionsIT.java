@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.annals.kafka.Topic;
 import io.annals.testing.Deployment;
+import io.annals.testing.Events;
 import io.annals.testing.RandomChanges;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -140,5 +141,36 @@ class PartitionsIT {
                         withSchema(
                                 field + ",{'type':'int32','field':'plan'}",
                                 update(second, "{'id':" + id + ",'plan':" + second + "}"))));
+    }
+
+    @Test
+    @Tag("slow")
+    void twoCopiesBothLiveThroughTruncatesAmidWrites() throws Exception {
+        app.createTopic("in", 3);
+        app.history("");
+        List<Deployment.Running> copies = List.of(app.start(false, "one"), app.start(false, "other"));
+        for (int round = 0; round < 4; round++) {
+            for (int second = 100 * round + 1; second < 100 * round + 100; second++) {
+                if (second % 100 == 10) {
+                    app.send(null, Events.truncate(second));
+                } else {
+                    app.send(
+                            "{'id':" + second % 9 + "}",
+                            Events.update(second, "{'id':" + second % 9 + ",'n':" + second + "}"));
+                }
+            }
+            String last = Integer.toString(100 * round + 99);
+            for (Deployment.Running copy : copies) {
+                copy.until(() -> assertThat(app.query("SELECT max(n) FROM history.t_current"))
+                        .containsExactly(last));
+            }
+        }
+        for (Deployment.Running copy : copies) {
+            copy.until(() -> assertThat(app.query("SELECT count(*) FROM history.t"))
+                    .containsExactly(Integer.toString(4 * (98 + 9))));
+        }
+        for (Deployment.Running copy : copies) {
+            assertThat(copy.stop().status()).as(copy.said()).isZero();
+        }
     }
 }

@@ -1,12 +1,15 @@
 package io.annals.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import io.annals.kafka.Topic;
 import io.annals.postgres.Sql;
 import io.annals.testing.BinlogServer;
 import io.annals.testing.Cases;
 import io.annals.testing.Deployment;
 import io.annals.testing.Deployment.Running;
+import io.annals.testing.Program;
 import io.annals.testing.Ran;
 import io.annals.testing.Tools;
 import io.annals.testing.Workload;
@@ -14,7 +17,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -104,6 +111,78 @@ class BinlogCaptureIT {
     SELECT concat_ws(' ', sent.id, key, value, to_jsonb(copy) -> key)
     FROM history.samples_current sent JOIN history.samples_current copy ON copy.id = sent.id + 100, jsonb_each(to_jsonb(sent))
     WHERE key LIKE 'c\\_%' AND key NOT LIKE '%nn' AND value <> to_jsonb(copy) -> key""")).isEmpty();
+
+            if (scheme.equals("mariadb")) {
+                assertRefused(app, source, "log_bin_compress = ON");
+            }
         }
+    }
+
+    @Test
+    void compressedTransactionsLoseNothingWhenCaptureIsKilledInsideThem() throws Exception {
+        try (BinlogServer server = new BinlogServer("mysql", Tools.find("mysqld"), folder);
+                Connection source = server.connect();
+                Deployment app = new Deployment(folder)) {
+            Sql.execute(source, """
+                    CREATE TABLE t (id int PRIMARY KEY, n int, doc json, seen int);
+                    INSERT INTO t VALUES (0, 0, '{"a": 1.0, "b": [1e30, "x y", 1.5e-7, 0.1, 18446744073709551615, "é"]}', 0)""");
+            app.configure(server.captureBlock("mysql.MySqlConnector", "$")
+                            .replace("}", ", offset.flush.interval.ms: 0, max.batch.size: 50}")
+                    + "histories: [{name: t, topic: $.shop.t, config: {exclude_cols: seen}}]");
+            app.caughtUp();
+            Sql.execute(
+                    source,
+                    """
+                    SET SESSION binlog_transaction_compression = ON;
+                    UPDATE t SET seen = 1;
+                    BEGIN; INSERT INTO t (id, n) VALUES (-1, 0); DELETE FROM t WHERE id = -1; COMMIT;
+                    BEGIN; INSERT INTO t (id, n) WITH RECURSIVE ids (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM ids WHERE id < 40) SELECT id, 0 FROM ids;
+                    """ + ("UPDATE t SET n = n + 1 WHERE id > 0;".repeat(100) + "COMMIT; BEGIN;").repeat(3) + "COMMIT");
+            Topic changes = app.cluster.find(app.topic("shop.t")).orElseThrow();
+            Map<String, String> driver = Map.of(
+                    "ANNALS_CLASSPATH",
+                    Class.forName("com.mysql.cj.jdbc.Driver")
+                            .getProtectionDomain()
+                            .getCodeSource()
+                            .getLocation()
+                            .getPath());
+            for (long reached : List.of(1000L, 5000L)) {
+                try (Program run = Program.start(folder, driver, "run", "-c", "state.yml")) {
+                    await().pollInterval(Duration.ofMillis(5))
+                            .atMost(Program.PATIENCE)
+                            .until(() -> app.cluster.ends(changes).get(0) > reached);
+                    run.kill();
+                }
+                assertThat(app.cluster.ends(changes).get(0))
+                        .as("killed in mid-transaction")
+                        .isLessThan(12_000);
+            }
+
+            app.caughtUp();
+
+            assertThat(
+                            app.query(
+                                    "SELECT count(DISTINCT n) || ' ' || max(n) FILTER (WHERE is_current) FROM history.t WHERE id > 0 GROUP BY id"))
+                    .hasSize(40)
+                    .containsOnly("301 300");
+            assertThat(app.query(
+                            "SELECT id || operation FROM history.t WHERE id <= 0 ORDER BY id, valid_from, version_seq"))
+                    .containsExactly("-1I", "-1D", "0R");
+
+            Sql.execute(source, "USE mysql; TRUNCATE shop.t");
+            app.caughtUp();
+            assertThat(app.query("SELECT id FROM history.t_current")).isEmpty();
+
+            assertRefused(app, source, "binlog_row_value_options = PARTIAL_JSON");
+        }
+    }
+
+    private static void assertRefused(Deployment app, Connection source, String setting) throws Exception {
+        Sql.execute(source, "SET GLOBAL " + setting);
+        String cause = "the source has " + setting.replace(" ", "");
+        Ran run = app.catchUp();
+        assertThat(run.status()).isOne();
+        assertThat(run.err()).contains(cause);
+        assertThat(app.annals("debug").out()).contains(cause);
     }
 }

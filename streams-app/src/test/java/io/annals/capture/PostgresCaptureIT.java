@@ -2,6 +2,7 @@ package io.annals.capture;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 import static org.awaitility.Awaitility.await;
 
 import io.annals.postgres.Sql;
@@ -220,5 +221,29 @@ class PostgresCaptureIT {
         job.until(() -> assertThat(differences("id, n")).isEmpty());
         assertThat(app.query("SELECT count(DISTINCT valid_from) FROM history.t WHERE operation = 'T'"))
                 .containsExactly("3");
+    }
+
+    @Test
+    @Tag("slow")
+    void aValueTooLargeForKafkaIsADeadLetterWithItsKeyUntilTheLimitIsRaised() throws Exception {
+        app.execute("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'small')");
+        app.capture("", ONE);
+        app.caughtUp();
+        String huge =
+                "(SELECT string_agg(encode(sha512(n::text::bytea), 'base64'), '') FROM generate_series(1, 370000) n)";
+        app.execute("INSERT INTO t VALUES (2, " + huge + "); INSERT INTO t VALUES (3, 'after')");
+
+        app.caughtUpPastBadRecords();
+
+        assertThat(app.query("SELECT id FROM history.t ORDER BY id")).containsExactly("1", "3");
+        assertThat(app.query("SELECT key || ' ' || detail FROM history.annals_incidents"))
+                .singleElement(STRING)
+                .startsWith("2 ")
+                .contains("capture kept only its key", "max_record_size");
+
+        app.capture("", ONE + "\nmax_record_size: 40MB");
+        app.execute("UPDATE t SET v = v || '!' WHERE id = 2");
+        app.caughtUp();
+        assertThat(differences("id, md5(v)")).isEmpty();
     }
 }

@@ -37,6 +37,9 @@ class SpellingsTest {
             mysql      | {\\'a\\': 1e2, \\'b\\': [1, \\'x y\\']} | {\\'a\\':100.0,\\'b\\':[1,\\'x y\\']} | 1
             mysql      | [\\'x y\\']                         | [\\'xy\\']                         | 2
             mysql      | [1]                               | [\\'1\\']                          | 2
+            mysql      | [1e30]                            | [1000000000000000019884624838656] | 1
+            mysql      | [9007199254740993]                | [9007199254740992]               | 2
+            mysql      | [0.10000000000000001]             | [0.1]                            | 2
             postgresql | [1, 2]                            | [1,2]                            | 2
             """)
     void onlyMySqlsJsonIsComparedWithoutItsSpacing(String connector, String one, String other, int versions) {

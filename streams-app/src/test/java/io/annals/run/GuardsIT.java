@@ -7,10 +7,13 @@ import static org.awaitility.Awaitility.await;
 
 import io.annals.config.ConfigFile;
 import io.annals.control.Control;
+import io.annals.embedded.Loopback;
 import io.annals.kafka.TopicSpec;
 import io.annals.report.Messages;
+import io.annals.testing.Database;
 import io.annals.testing.Deployment;
 import io.annals.testing.Deployment.Running;
+import io.annals.testing.Program;
 import io.annals.testing.Ran;
 import io.annals.testing.Servers;
 import io.annals.topology.OutputGuard;
@@ -316,5 +319,34 @@ class GuardsIT {
                         app.topic("history.t") + " has delete.retention.ms=86400000, and should have",
                         "has max.message.bytes=");
         assertThat(app.query(COUNT)).containsExactly("4");
+    }
+
+    @Test
+    void nothingHasCaughtUpWhenNoneOfTheTopicsExists() throws Exception {
+        app.configure("histories: [{name: a, topic: $.absent}, {name: b, topic: $.gone}]");
+        Ran none = app.catchUp();
+        assertThat(none.status()).isOne();
+        assertThat(none.err()).contains("none of the histories' topics exists").doesNotContain("caught up;");
+
+        app.createTopic("in", 1);
+        app.configure("histories: [{name: a, topic: $.absent}, {name: t, topic: $.in}]");
+        assertThat(app.caughtUp())
+                .contains("t: caught up", "absent does not exist")
+                .doesNotContain("a: caught up");
+    }
+
+    @Test
+    void aServerThatIsDownEndsARunAtItsTimeout() throws Exception {
+        app.createTopic("in", 1);
+        send(1, 1);
+        app.configureOnly("kafka: {bootstrap.servers: '" + Servers.kafka() + "'}\n"
+                + Deployment.postgresBlock(new Database(Loopback.HOST, Loopback.freePort(0), "none"), app.name)
+                + "histories: [{name: t, topic: $.in}]");
+        assertThat(app.annals("run", "--timeout", "5").status()).isEqualTo(2);
+
+        try (Program run = Program.start(folder, "run", "--until-caught-up", "--timeout", "2s")) {
+            assertThat(run.exitStatus()).isOne();
+            assertThat(run.output()).contains("not caught up after 2 seconds").doesNotContain("caught up;");
+        }
     }
 }

@@ -50,20 +50,26 @@ public final class Deployment implements AutoCloseable {
     public final Cluster cluster;
     public final Connection sql;
     private final Path folder;
+    private final String kafka;
     private final Database postgres;
     private final KafkaProducer<byte[], byte[]> producer;
     private final List<Future<?>> receipts = new ArrayList<>();
     private final List<Running> jobs = new ArrayList<>();
 
     public Deployment(Path folder) throws IOException, SQLException {
+        this(folder, Servers.kafka());
+    }
+
+    /** On a broker of its own. */
+    public Deployment(Path folder, String kafka) throws IOException, SQLException {
+        this.kafka = kafka;
         this.folder = folder;
         postgres = Servers.postgres();
         name = Servers.newDatabase(postgres);
         sql = postgres.connect(name);
         Sql.execute(sql, "SET TimeZone = 'UTC'");
         cluster = new Cluster(
-                new Clients(Map.of("bootstrap.servers", Servers.kafka(), "metadata.max.age.ms", "200"), 40 << 20),
-                true);
+                new Clients(Map.of("bootstrap.servers", kafka, "metadata.max.age.ms", "200"), 40 << 20), true);
         admin = Admin.create(cluster.clients().admin());
         producer = cluster.clients().producer();
     }
@@ -84,8 +90,13 @@ public final class Deployment implements AutoCloseable {
     public Path configure(String rest) throws IOException {
         return Ran.write(
                 folder.resolve("annals.yml"),
-                "name: " + name + "\nkafka: {bootstrap.servers: '" + Servers.kafka() + "'}\n"
-                        + postgresBlock(postgres, name) + rest.replace("$", name));
+                "name: " + name + "\nkafka: {bootstrap.servers: '" + kafka + "'}\n" + postgresBlock(postgres, name)
+                        + rest.replace("$", name));
+    }
+
+    /** Writes annals.yml with no servers but those in the text, in which $ stands for the deployment's name. */
+    public Path configureOnly(String text) {
+        return Ran.write(folder.resolve("annals.yml"), ("name: $\n" + text).replace("$", name));
     }
 
     /** One history, t, that reads the topic "in". */
@@ -119,7 +130,7 @@ public final class Deployment implements AutoCloseable {
 
     public KafkaProducer<String, String> transactionalProducer() throws IOException {
         KafkaProducer<String, String> transactional = new KafkaProducer<>(
-                Map.of("bootstrap.servers", Servers.kafka(), "transactional.id", name),
+                Map.of("bootstrap.servers", kafka, "transactional.id", name),
                 new StringSerializer(),
                 new StringSerializer());
         transactional.initTransactions();

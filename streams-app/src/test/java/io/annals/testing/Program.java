@@ -39,7 +39,10 @@ public final class Program implements AutoCloseable {
 
     public static Program start(Path folder, Map<String, String> environment, String... arguments) throws IOException {
         Map<String, String> all = new HashMap<>(environment);
-        all.put("ANNALS_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + folder);
+        all.merge(
+                "ANNALS_JAVA_OPTS",
+                "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + folder,
+                (own, usual) -> own + " " + usual);
         return new Program(Path.of(System.getProperty("annals.program")), folder, all, arguments);
     }
 

@@ -139,6 +139,10 @@ public final class StoredDeployment {
                         id);
             }
         }
+        if (all.get("sql").asText().contains("last_offset")) {
+            app.execute(
+                    "UPDATE history.annals_offsets SET last_offset = next_offset - 1 WHERE last_offset IS NOT NULL");
+        }
         app.flush();
     }
 }

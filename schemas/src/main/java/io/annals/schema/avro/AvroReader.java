@@ -31,11 +31,18 @@ public final class AvroReader<S> {
     }
 
     private final @Nullable Registry registry;
+    private final String subject;
     private final BiFunction<ConnectSchema, byte[], S> compile;
     private final Map<SchemaId, Known<S>> known = new HashMap<>();
 
     /** The function is given each new schema as Connect's, parsed and as JSON. */
     public AvroReader(@Nullable Registry registry, BiFunction<ConnectSchema, byte[], S> compile) {
+        this(registry, "", compile);
+    }
+
+    /** For the subject, see {@link Registry#schema(SchemaId, String)}. */
+    public AvroReader(@Nullable Registry registry, String subject, BiFunction<ConnectSchema, byte[], S> compile) {
+        this.subject = subject;
         this.registry = registry;
         this.compile = compile;
     }
@@ -55,7 +62,7 @@ public final class AvroReader<S> {
                     RegistryFailure.Cause.UNKNOWN_SCHEMA,
                     "it looks like Avro or Protobuf, and no schema registry is set");
         }
-        Schema writer = registry.schema(id);
+        Schema writer = registry.schema(id, subject);
         Map<String, Object> connect = AvroSchemas.toConnect(writer);
         return new Known<>(
                 writer,

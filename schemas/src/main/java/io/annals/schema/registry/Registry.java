@@ -12,9 +12,12 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
@@ -24,13 +27,16 @@ import org.jspecify.annotations.Nullable;
 /** Avro schemas in a registry. Every call may throw {@link RegistryFailure}. For many threads. */
 public final class Registry {
     private static final ObjectMapper JSON = new ObjectMapper();
+    /** What a subject outside the default context starts with. */
+    private static final Pattern CONTEXT = Pattern.compile(":\\.[^:]*:");
 
     /** One version of a subject. */
     public record Registered(int id, Schema schema) {}
 
     private final RegistryHttp http;
     private final @Nullable String apicurioIds;
-    private final Map<SchemaId, Schema> schemas = new ConcurrentHashMap<>();
+    /** Each context of a registry counts its own ids, and the subject leads to the context. */
+    private final Map<Map.Entry<SchemaId, String>, Schema> schemas = new ConcurrentHashMap<>();
 
     /** Takes {@link RegistrySettings} that have no mistakes. It connects only when asked. */
     public Registry(Map<String, String> settings) {
@@ -48,15 +54,20 @@ public final class Registry {
     }
 
     public Schema schema(SchemaId id) {
-        Schema known = schemas.get(id);
+        return schema(id, "");
+    }
+
+    /** The subject is that of the record's topic, such as orders-value; or empty, for the default context. */
+    public Schema schema(SchemaId id, String subject) {
+        Schema known = schemas.get(Map.entry(id, subject));
         if (known == null) {
-            known = fetch(id);
-            schemas.put(id, known);
+            known = fetch(id, subject);
+            schemas.put(Map.entry(id, subject), known);
         }
         return known;
     }
 
-    private Schema fetch(SchemaId id) {
+    private Schema fetch(SchemaId id, String subject) {
         String name = "the schema " + id;
         Schema.Parser parser = new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
         String apicurio = switch (id.scheme()) {
@@ -69,28 +80,41 @@ public final class Registry {
         if (apicurio != null) {
             return fromApicurio("/ids/" + apicurio + "Ids/" + id, name, parser, new HashSet<>());
         }
-        return fromConfluent(
-                (id.scheme() == SchemaId.Scheme.GUID ? "/schemas/guids/" : "/schemas/ids/") + id,
-                name,
-                parser,
-                new HashSet<>());
+        String path = (id.scheme() == SchemaId.Scheme.GUID ? "/schemas/guids/" : "/schemas/ids/") + id;
+        Optional<String> answer = (subject.isEmpty() || id.scheme() == SchemaId.Scheme.GUID)
+                ? Optional.empty()
+                : inSubject(path, subject);
+        return fromConfluent(answer.or(() -> http.get(url -> url + path)), "", name, parser, new HashSet<>());
+    }
+
+    /** Empty also when the subject may not be read: the writer may name its subjects after its records, not its topics. */
+    private Optional<String> inSubject(String path, String subject) {
+        try {
+            return http.get(url -> url + path + "?subject=" + segment(subject));
+        } catch (RegistryFailure failure) {
+            if (!failure.is(Cause.REFUSED)) {
+                throw failure;
+            }
+            return Optional.empty();
+        }
     }
 
     /** The parser learns each reference before the schema that uses it. */
-    private Schema fromConfluent(String path, String name, Schema.Parser parser, Set<String> seen) {
-        JsonNode answer = json(http.get(url -> url + path).orElseThrow(() -> unknown(name)));
+    private Schema fromConfluent(
+            Optional<String> found, String outerContext, String name, Schema.Parser parser, Set<String> seen) {
+        JsonNode answer = json(found.orElseThrow(() -> unknown(name)));
+        Matcher qualified = CONTEXT.matcher(answer.path("subject").asText());
+        String context = qualified.lookingAt() ? qualified.group() : outerContext;
         String type = answer.path("schemaType").asText("AVRO");
         if (!type.equals("AVRO")) {
             throw notAvro(name, "its type is " + type);
         }
         for (JsonNode reference : answer.path("references")) {
             if (seen.add(reference.path("name").asText())) {
-                fromConfluent(
-                        versions(reference.path("subject").asText()) + "/"
-                                + reference.path("version").asInt(),
-                        referenced(reference, name),
-                        parser,
-                        seen);
+                String subject = reference.path("subject").asText();
+                String path = versions(CONTEXT.matcher(subject).lookingAt() ? subject : context + subject) + "/"
+                        + reference.path("version").asInt();
+                fromConfluent(http.get(url -> url + path), context, referenced(reference, name), parser, seen);
             }
         }
         return parse(parser, answer.path("schema").asText(), name);

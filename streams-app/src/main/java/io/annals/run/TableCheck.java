@@ -1,0 +1,64 @@
+package io.annals.run;
+
+import io.annals.amend.Site;
+import io.annals.capture.Capture;
+import io.annals.config.HistoryConfig;
+import io.annals.kafka.Topic;
+import io.annals.postgres.Sql;
+import io.annals.postgres.WriteRefused;
+import io.annals.report.Outage;
+import io.annals.report.Problem;
+import io.annals.status.TableLog;
+import java.sql.SQLException;
+import java.util.Optional;
+import javax.sql.DataSource;
+
+/**
+ * Keeps capture from reading a replication slot into the wrong Kafka. A slot hands out each change once, so going back
+ * to the right one would be too late.
+ */
+final class TableCheck implements Capture.SlotGuard {
+    private final Site site;
+
+    TableCheck(Site site) {
+        this.site = site;
+    }
+
+    @Override
+    public void verify(boolean known) {
+        DataSource database = site.database();
+        Outage outage = new Outage("PostgreSQL, to check the tables before the slot is read", site.messages());
+        for (HistoryConfig history : site.config().histories()) {
+            // The loader tells of a server that is down. A known slot need not hold its log for that.
+            while (database != null && history.source().captured() && !isChecked(database, history, known, outage)) {
+                if (known || site.shutdown().isRequested()) {
+                    return;
+                }
+            }
+        }
+        outage.over();
+    }
+
+    private boolean isChecked(DataSource database, HistoryConfig history, boolean known, Outage outage) {
+        Optional<Topic> output = site.cluster().find(history.outputTopic());
+        try {
+            new TableLog(site.cluster(), history)
+                    .loaded(database, output.orElse(new Topic(history.outputTopic(), "", 0)));
+        } catch (WriteRefused refusal) {
+            // With a known slot, a topic that was deleted is its history's trouble alone.
+            if (refusal.isOfAnotherLog() && (!known || output.isPresent())) {
+                throw Problem.stop("nothing was read from the source, because " + refusal.getMessage());
+            }
+        } catch (SQLException failure) {
+            if (known) {
+                return false;
+            }
+            if (!Sql.isPassing(failure)) {
+                throw Problem.of("nothing was read from the source, because the tables cannot be checked", failure);
+            }
+            outage.pause(Problem.describe(failure), site.shutdown());
+            return false;
+        }
+        return true;
+    }
+}

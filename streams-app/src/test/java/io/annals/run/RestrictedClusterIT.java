@@ -1,0 +1,131 @@
+package io.annals.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.annals.embedded.EmbeddedBroker;
+import io.annals.testing.Deployment;
+import io.annals.testing.Events;
+import io.annals.testing.Ran;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.server.policy.AlterConfigPolicy;
+import org.apache.kafka.server.policy.CreateTopicPolicy;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Brokers with the limits that managed clusters have. */
+@Tag("slow")
+class RestrictedClusterIT {
+    @TempDir
+    Path folder;
+
+    /** Confluent Cloud's limits on values, or MSK Serverless's on which settings there are. */
+    public static final class Policy implements CreateTopicPolicy, AlterConfigPolicy {
+        private boolean serverless;
+
+        @Override
+        public void configure(Map<String, ?> settings) {
+            serverless = "serverless".equals(settings.get("test.policy"));
+        }
+
+        @Override
+        public void validate(CreateTopicPolicy.RequestMetadata topic) {
+            validate(topic.topic(), topic.configs());
+        }
+
+        @Override
+        public void validate(AlterConfigPolicy.RequestMetadata change) {
+            validate(change.resource().name(), change.configs());
+        }
+
+        private void validate(String topic, Map<String, String> settings) {
+            if (topic.startsWith("__")) {
+                return;
+            }
+            boolean refused = serverless
+                    ? Stream.of("segment.bytes", "delete.retention.ms", "max.compaction.lag.ms")
+                            .anyMatch(settings::containsKey)
+                    : Long.parseLong(settings.getOrDefault("delete.retention.ms", "0")) > 60_566_400_000L
+                            || Long.parseLong(settings.getOrDefault("segment.bytes", "52428800")) < 52_428_800;
+            if (refused
+                    || Long.parseLong(settings.getOrDefault("max.message.bytes", "0")) > (serverless ? 8 : 20) << 20) {
+                throw new PolicyViolationException("not allowed here");
+            }
+        }
+
+        @Override
+        public void close() {}
+    }
+
+    @ParameterizedTest
+    @CsvSource({"cloud, 60566400000, 20971520", "serverless, 86400000, 8388608"})
+    void itGoesOnWithTheTopicSettingsThatAreAllowedAndSaysWhatTheyCost(String policy, long kept, int largest)
+            throws Exception {
+        try (EmbeddedBroker broker = EmbeddedBroker.start(
+                        folder.resolve("broker"),
+                        settings -> settings.putAll(Map.of(
+                                "create.topic.policy.class.name", Policy.class.getName(),
+                                "alter.config.policy.class.name", Policy.class.getName(),
+                                "test.policy", policy)));
+                Deployment app = new Deployment(folder, broker.address())) {
+            app.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+            app.capture("", "[{name: t, topic: $.public.t}]");
+            assertThat(app.annals("debug").status()).isZero();
+
+            assertThat(app.caughtUp())
+                    .contains(
+                            app.topic("history.t") + " has delete.retention.ms=" + kept,
+                            "misses removed rows",
+                            app.topic("public.t") + " has max.message.bytes=" + largest,
+                            "a larger row stops the history");
+            assertThat(app.query("SELECT id FROM history.t")).containsExactly("1");
+        }
+    }
+
+    @Test
+    void aTruncateThatOutlastsTheBrokersLimitStopsWithTheCauseAndIsAppliedOnceThatIsRaised() throws Exception {
+        Path log = folder.resolve("broker");
+        EmbeddedBroker broker = EmbeddedBroker.start(log);
+        try (Deployment app = new Deployment(folder, broker.address())) {
+            app.createTopic("in", 2);
+            String config = "kafka: {bootstrap.servers: '" + broker.address() + "', transaction.timeout.ms: %d}\n"
+                    + "histories: [{name: t, topic: $.in}]";
+            app.configureOnly(config.formatted(30_000));
+            for (int id = 0; id < 30_000; id++) {
+                String key = Events.json("{'id':" + id + "}");
+                app.send(new ProducerRecord<>(
+                        app.topic("in"), Deployment.bytes(key), Deployment.bytes(Events.insert(1, key))));
+            }
+            app.flush();
+            app.caughtUp();
+            app.send(null, Events.truncate(2));
+            broker.close();
+            broker = EmbeddedBroker.start(
+                    log,
+                    settings -> settings.putAll(Map.of(
+                            "transaction.max.timeout.ms",
+                            "500",
+                            "transaction.abort.timed.out.transaction.cleanup.interval.ms",
+                            "50")));
+            app.configureOnly(config.formatted(500));
+
+            Ran stopped = app.catchUp();
+
+            assertThat(stopped.status()).isOne();
+            assertThat(stopped.err()).contains("nothing was changed", "Raise their transaction.max.timeout.ms");
+
+            broker.close();
+            broker = EmbeddedBroker.start(log);
+            app.configureOnly(config.formatted(30_000));
+            assertThat(app.caughtUp()).contains("amended: 30,000 rows added");
+        } finally {
+            broker.close();
+        }
+    }
+}
