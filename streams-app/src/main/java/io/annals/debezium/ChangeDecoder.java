@@ -36,13 +36,15 @@ public final class ChangeDecoder {
      * @param keyForm a hash of the Kafka key less its values; null when there is no key
      * @param foreignKey whether the history's key is known not to be the Kafka key
      * @param lacksBefore whether this is an update that would need its old row to be applied, and has none
+     * @param dropsTruncates whether it has come through a transform that passes on no truncate
      */
     public record Decoded(
             Event event,
             @Nullable Integer keyForm,
             boolean foreignKey,
             boolean lacksBefore,
-            boolean replacedCharacter) {}
+            boolean replacedCharacter,
+            boolean dropsTruncates) {}
 
     private static final int REMEMBERED_SHAPES = 256;
 
@@ -150,11 +152,12 @@ public final class ChangeDecoder {
             return plain(new Event.Nothing());
         }
         Origin origin = new Origin(record.timestamp(), null, null, record.partition(), record.offset());
-        return new Decoded(new Event.NullRecord(projection.key(fields), origin), key.form(), false, false, false);
+        return new Decoded(
+                new Event.NullRecord(projection.key(fields), origin), key.form(), false, false, false, false);
     }
 
     private static Decoded plain(Event event) {
-        return new Decoded(event, null, false, false, false);
+        return new Decoded(event, null, false, false, false, false);
     }
 
     private Decoded event(ChangeRecord record, @Nullable KafkaKey key, RecordReader.Value value, KnownKeys known)
@@ -209,10 +212,7 @@ public final class ChangeDecoder {
                 operation,
                 projected.row(),
                 projected.unavailable(),
-                new Sender(
-                        table,
-                        matched.shape() == null,
-                        envelope.source.connector().equals("mysql")),
+                new Sender(table, matched.shape() == null, envelope.source.isMySql()),
                 origin,
                 position,
                 move,
@@ -222,7 +222,8 @@ public final class ChangeDecoder {
                 key == null ? null : key.form(),
                 foreign,
                 foreign && key != null && operation == Operation.UPDATE && before == null,
-                projected.replaced());
+                projected.replaced(),
+                envelope.isFlattened() && !matched.flattenedDocument());
     }
 
     /** MySQL spells a truncated table as the statement did, which need not be in the table's own case. */

@@ -83,6 +83,11 @@ final class SourceBlock {
         return fields.getOrDefault("connector", "").toString();
     }
 
+    /** A flattened row need not name its connector. */
+    boolean isMySql() {
+        return connector().equals("mysql") || (connector().isEmpty() && fields.containsKey("file"));
+    }
+
     boolean isMongo() {
         return connector().equals("mongodb");
     }

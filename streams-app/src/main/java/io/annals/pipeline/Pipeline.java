@@ -73,7 +73,9 @@ public final class Pipeline {
     private final ColumnCheck columns;
     private final ChangeDecoder decoder;
     private final Rules rules;
+    private final Messages messages;
     private final Map<Layout, List<String>> keyColumns = new HashMap<>();
+    private boolean toldOfTruncates;
 
     /** The memory is what {@link #memory} returned before a restart; empty at first. */
     public Pipeline(
@@ -87,6 +89,7 @@ public final class Pipeline {
         this.maxRecordBytes = maxRecordBytes;
         this.formats = formats;
         this.columns = columns;
+        this.messages = messages;
         decoder = new ChangeDecoder(history.source(), formats, memory, messages::warn);
         rules = new Rules(history.rules());
     }
@@ -176,6 +179,14 @@ public final class Pipeline {
             }
             if (decoded.foreignKey()) {
                 partition.requireOnlyPartition(() -> foreignKey("its topic must have one partition"));
+            }
+            if (decoded.dropsTruncates()
+                    && !toldOfTruncates
+                    && history.rules().onTruncate() != Settings.OnTruncate.IGNORE) {
+                toldOfTruncates = true;
+                messages.warn(
+                        "the records are flattened, and ExtractNewRecordState drops every truncate: a truncated table's rows would stay current."
+                                + " Read a topic that is not flattened, or set truncates: ignore if the table is never truncated");
             }
             if (decoded.lacksBefore()) {
                 throw foreignKey("its updates must have full before images (REPLICA IDENTITY FULL in PostgreSQL)");

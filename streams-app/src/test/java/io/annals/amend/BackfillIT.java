@@ -144,6 +144,10 @@ class BackfillIT {
                     key, Events.insert(id + 1, row.formatted(id, 1)), "'headers':{'__debezium.oldkey':" + old + "}"));
         }
 
+        // Nothing has this one's value.
+        records.add(Events.keyed(
+                "{'id':10}", Events.insert(9, row.formatted(10, 1)), "'headers':{'__debezium.oldkey':{'id':11}}"));
+
         app.amend("backfill", "t", "--from", file("old.jsonl", String.join("\n", records)), "--execute");
 
         assertThat(app.query("SELECT doc FROM history.t WHERE id < 9"))

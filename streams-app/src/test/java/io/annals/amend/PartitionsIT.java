@@ -6,19 +6,23 @@ import static io.annals.testing.Events.json;
 import static io.annals.testing.Events.update;
 import static io.annals.testing.Events.withSchema;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.annals.kafka.Topic;
 import io.annals.testing.Deployment;
 import io.annals.testing.Events;
+import io.annals.testing.Program;
 import io.annals.testing.RandomChanges;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -143,31 +147,39 @@ class PartitionsIT {
                                 update(second, "{'id':" + id + ",'plan':" + second + "}"))));
     }
 
+    /** The copy that meets the truncate leaves its partition to the other, some time before it has paused the history. */
     @Test
     @Tag("slow")
-    void twoCopiesBothLiveThroughTruncatesAmidWrites() throws Exception {
+    void twoCopiesBothLiveThroughATruncateAmidWrites() throws Exception {
         app.createTopic("in", 3);
         app.history("");
+        app.sendAll(RandomChanges.generate(1, 5000, 20_000));
+        app.caughtUp();
         List<Deployment.Running> copies = List.of(app.start(false, "one"), app.start(false, "other"));
-        for (int round = 0; round < 4; round++) {
-            for (int second = 100 * round + 1; second < 100 * round + 100; second++) {
-                if (second % 100 == 10) {
-                    app.send(null, Events.truncate(second));
-                } else {
-                    app.send(
-                            "{'id':" + second % 9 + "}",
-                            Events.update(second, "{'id':" + second % 9 + ",'n':" + second + "}"));
-                }
-            }
-            String last = Integer.toString(100 * round + 99);
-            for (Deployment.Running copy : copies) {
-                copy.until(() -> assertThat(app.query("SELECT max(n) FROM history.t_current"))
-                        .containsExactly(last));
-            }
-        }
+        String group = app.topic("t");
+        await().atMost(Program.PATIENCE)
+                .until(() -> app.admin.describeConsumerGroups(List.of(group)).all().get().get(group).members().stream()
+                                .filter(member ->
+                                        !member.assignment().topicPartitions().isEmpty())
+                                .map(member ->
+                                        member.groupInstanceId().orElseThrow().replaceFirst("-\\d+$", ""))
+                                .distinct()
+                                .count()
+                        == 2);
+
+        int second = 1_900_000_000;
+        app.send(new ProducerRecord<>(app.topic("in"), 0, null, Deployment.bytes(Events.truncate(second))));
+        AtomicInteger written = new AtomicInteger();
+        await().pollInterval(Duration.ofMillis(5)).atMost(Program.PATIENCE).until(() -> {
+            String key = "{'id':-" + written.incrementAndGet() + "}";
+            app.send(key, Events.insert(second + written.get(), key));
+            return copies.stream().anyMatch(copy -> copy.said().contains("amended: "));
+        });
+
+        String expected = written.toString();
         for (Deployment.Running copy : copies) {
-            copy.until(() -> assertThat(app.query("SELECT count(*) FROM history.t"))
-                    .containsExactly(Integer.toString(4 * (98 + 9))));
+            copy.until(() -> assertThat(app.query("SELECT count(*) FROM history.t_current"))
+                    .containsExactly(expected));
         }
         for (Deployment.Running copy : copies) {
             assertThat(copy.stop().status()).as(copy.said()).isZero();

@@ -135,4 +135,16 @@ class SpellingsTest {
 
         assertThat(ran.rows("valid_from valid_to")).containsExactly("1 9", "9 -");
     }
+
+    @Test
+    void flatteningIsNamedAsWhatDropsTruncatesAndFillsInDefaults() {
+        String record = json("{'schema':{'type':'struct','fields':[{'type':'int32','field':'id'},"
+                + "{'type':'string','optional':true,'default':'basic','field':'tier'},{'type':'string','field':'__op'}]},"
+                + "'payload':{'id':1,'tier':'basic','__op':'c','__source_ts_ms':1000,'__lsn':1}}");
+
+        assertThat(build("", record, record).err())
+                .containsOnlyOnce("drops every truncate")
+                .contains("replace.null.with.default=false on ExtractNewRecordState");
+        assertThat(build("truncates: ignore", record).err()).doesNotContain("truncate");
+    }
 }
