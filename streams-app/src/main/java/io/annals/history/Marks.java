@@ -26,8 +26,8 @@ public record Marks(List<Mark> marks) {
      * A stream's last event that was not resent. A stream is one table's changes in one log, or its snapshot reads.
      *
      * @param time the highest of any event
-     * @param earlier those of the events just before it that their order would not show to be resent: under GTIDs the
-     *     numbers of other transactions with this time, and otherwise the other changes of its batch. Null when some are
+     * @param earlier those of the events just before it that their order would not show to be resent: the other steps
+     *     of its batch, and under GTIDs the numbers of other transactions with this time. Null when some are
      *     not known: one of those would apply if it were resent, and those that follow it must then too.
      */
     public record Mark(
@@ -79,9 +79,7 @@ public record Marks(List<Mark> marks) {
             if (order != 0) {
                 return isKnownTransaction(event) || (order < 0 && !mayBeOutOfOrder(event));
             }
-            return !open
-                    || (event.position.namesOneChange() && knows(event.position.withinBatch()))
-                    || (kind == Kind.DELETE && isRepeatedBy(event));
+            return !open || knows(event.position.step()) || (kind == Kind.DELETE && isRepeatedBy(event));
         }
 
         private boolean isKnownTransaction(Mark event) {
@@ -89,8 +87,8 @@ public record Marks(List<Mark> marks) {
             return gtid != null && knows(List.of(gtid.number()));
         }
 
-        private boolean knows(List<Long> event) {
-            return earlier != null && earlier.contains(event);
+        private boolean knows(@Nullable List<Long> event) {
+            return earlier != null && event != null && earlier.contains(event);
         }
 
         /** GTIDs need not rise. A lower one further on in the file is a replica's resend only if it is older too. */
@@ -129,21 +127,26 @@ public record Marks(List<Mark> marks) {
             if (kind == Kind.READ) {
                 return List.of();
             }
-            boolean sameBatch = position.sharesBatchWith(event.position);
-            Position.Gtid gtid = position.gtid();
-            if (event.position.gtid() != null) {
-                if (event.time.isAfter(time)) {
-                    return List.of();
+            if (position.sharesBatchWith(event.position)) {
+                List<Long> step = position.step();
+                if (step == null || step.equals(event.position.step())) {
+                    return earlier;
                 }
-                return sameBatch
-                        ? earlier
-                        : gtid != null && event.time.equals(time) ? earlierAnd(List.of(gtid.number())) : null;
+                // A transaction that goes back in its file, or on in another, comes from a replica now.
+                return (position.gtid() == null || position.isFollowedInItsFileBy(event.position))
+                        ? earlierAnd(step)
+                        : null;
             }
-            if (!sameBatch || !position.namesOneChange()) {
+            if (event.position.gtid() == null || event.time.isAfter(time)) {
                 return List.of();
             }
-            List<Long> own = position.withinBatch();
-            return own.equals(event.position.withinBatch()) ? earlier : earlierAnd(own);
+            Position.Gtid gtid = position.gtid();
+            List<List<Long>> known =
+                    gtid != null && event.time.equals(time) ? earlierAnd(List.of(gtid.number())) : null;
+            // Only the numbers: this batch's steps would be taken for the next one's.
+            return known == null
+                    ? null
+                    : known.stream().filter(each -> each.size() == 1).toList();
         }
 
         private @Nullable List<List<Long>> earlierAnd(List<Long> next) {

@@ -30,6 +30,11 @@ public record Moment(Instant time, @Nullable Position position) implements Compa
                 : position.sharesBatchWith(other.position);
     }
 
+    @Nullable
+    List<Long> step() {
+        return position == null ? null : position.step();
+    }
+
     /** By time, then by position. */
     @Override
     public int compareTo(Moment other) {

@@ -45,8 +45,14 @@ public record Position(
     }
 
     /** Whether no other change of the batch has the same {@link #withinBatch} parts. */
-    boolean namesOneChange() {
+    private boolean namesOneChange() {
         return parts.size() != BINLOG_PARTS && !withinBatch().isEmpty();
+    }
+
+    /** What tells a part of a batch from the others for good, so that it is resent if it comes back; null if nothing does. */
+    @Nullable
+    List<Long> step() {
+        return gtid != null ? rising() : namesOneChange() ? withinBatch() : null;
     }
 
     /** Whether the two can be compared at all. */
@@ -55,11 +61,16 @@ public record Position(
                 && (gtid == null || other.gtid == null || gtid.source.equals(other.gtid.source));
     }
 
-    /** For positions that share a log: 0 in one batch. With GTIDs, a batch is a whole transaction. */
+    /** For positions that share a log: 0 in one batch. With GTIDs, a batch is a whole transaction, on any replica. */
     int compareBatches(Position other) {
         return gtid != null && other.gtid != null
                 ? Long.compare(gtid.number, other.gtid.number)
                 : compare(rising(), other.rising());
+    }
+
+    /** For positions in a binary log. */
+    boolean isFollowedInItsFileBy(Position other) {
+        return parts.get(0).equals(other.parts.get(0)) && compare(rising(), other.rising()) < 0;
     }
 
     boolean sharesBatchWith(Position other) {

@@ -85,15 +85,22 @@ final class SortedChanges {
             return false;
         }
         Moment lastArrival = holdings.lastArrival();
-        boolean mayRecur = lastArrival != null
-                && lastArrival.sharesBatchWith(change.moment())
-                && (position == null || !position.namesOneChange());
-        Stream<Held> twins = deletes(change)
-                ? deletesAt(change.time()).stream().filter(held -> isSame(held.change(), change))
-                : formerPlaces(change).flatMap(place -> Stream.ofNullable(twin(change, place)));
+        boolean inLastBatch = lastArrival != null && lastArrival.sharesBatchWith(change.moment());
+        Stream<Held> twins = (deletes(change)
+                        ? deletesAt(change.time()).stream()
+                        : formerPlaces(change).flatMap(this::heldAt))
+                .filter(held -> isSame(held.change(), change));
         long last = holdings.arrival();
-        return twins.anyMatch(twin ->
-                !mayRecur || twin.place().arrival() == last || (!deletes(change) && isLastAt(twin, place(change))));
+        return twins.anyMatch(twin -> !inLastBatch
+                || isEarlierStep(twin, change, requireNonNull(lastArrival))
+                || twin.place().arrival() == last
+                || (!deletes(change) && isLastAt(twin, place(change))));
+    }
+
+    /** Whether both have the step of a batch that has gone on to another. */
+    private static boolean isEarlierStep(Held twin, Change change, Moment lastArrival) {
+        List<Long> step = change.moment().step();
+        return step != null && step.equals(twin.change().moment().step()) && !step.equals(lastArrival.step());
     }
 
     private List<Held> deletesAt(Instant time) {
@@ -111,15 +118,11 @@ final class SortedChanges {
     }
 
     /** From the newest back, since it is recent changes that are resent. */
-    private @Nullable Held twin(Change change, Place last) {
-        for (Held held = shelves.last(last);
-                held != null && isAt(held, last);
-                held = shelves.last(held.place().previous())) {
-            if (isSame(held.change(), change)) {
-                return held;
-            }
-        }
-        return null;
+    private Stream<Held> heldAt(Place last) {
+        return Stream.iterate(
+                shelves.last(last),
+                held -> held != null && isAt(held, last),
+                held -> shelves.last(held.place().previous()));
     }
 
     private boolean isLastAt(Held held, Place place) {

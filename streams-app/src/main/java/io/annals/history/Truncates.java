@@ -35,6 +35,15 @@ public record Truncates(int count, List<Event.Truncate> unswept, Marks marks, Li
                         && change.moment().isBefore(truncate.moment()));
     }
 
+    /** Those not yet offered to a live key that leave it live, because its row is another table's. */
+    public Stream<Event.Truncate> sparing(KeyState state) {
+        LastRow row = state.lastRow();
+        return (row == null || state.timeline().live() == null)
+                ? Stream.empty()
+                : after(state.truncates()).stream()
+                        .filter(truncate -> !truncate.table().mayBe(row.table()));
+    }
+
     /** Knows the truncate from now on, and offers it to no key. */
     public Truncates past(Event.Truncate truncate) {
         return new Truncates(count, unswept, marks.advance(truncate.mark()), held);

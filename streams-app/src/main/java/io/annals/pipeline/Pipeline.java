@@ -26,8 +26,10 @@ import io.annals.schema.Times;
 import io.annals.schema.registry.RegistryFailure;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +77,7 @@ public final class Pipeline {
     private final Rules rules;
     private final Messages messages;
     private final Map<Layout, List<String>> keyColumns = new HashMap<>();
+    private final Set<Instant> toldOfSparedRows = new HashSet<>();
     private boolean toldOfTruncates;
 
     /** The memory is what {@link #memory} returned before a restart; empty at first. */
@@ -168,6 +171,13 @@ public final class Pipeline {
     }
 
     public Result sweep(Key key, KeyState state, Partition partition, Truncates truncates) {
+        truncates
+                .sparing(state)
+                .map(truncate -> truncate.origin().time())
+                .filter(toldOfSparedRows::add)
+                .forEach(time -> messages.warn(
+                        "the truncate at " + Times.iso(time) + " leaves the rows current that came from other tables."
+                                + " If its table or database has only been renamed, end them with annals reconcile"));
         return rules.sweep(key, state, states(partition, null), truncates);
     }
 

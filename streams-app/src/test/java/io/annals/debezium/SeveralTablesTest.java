@@ -64,6 +64,7 @@ class SeveralTablesTest {
 
         assertThat(ran.rows(TIMELINE))
                 .containsExactly("1 1 5 I", "2 2 - I", "3 3 - I", "4 4 5 I", "1 5 - T", "4 5 - T");
+        assertThat(ran.err()).containsOnlyOnce("leaves the rows current that came from other tables");
     }
 
     @Test

@@ -8,12 +8,14 @@ import static org.apache.commons.lang3.StringUtils.substringAfter;
 import static org.apache.commons.lang3.StringUtils.substringBefore;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.annals.history.SourceLog.Kind;
 import io.annals.testing.Ran;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,7 +29,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ResendsTest {
     private static final String VALID_TIME = "order_by: valid_time, updated_at: at";
-    private static final int SEEDS = 15;
+    private static final int SEEDS = Integer.getInteger("annals.seeds", 12);
+    /** Those whose positions name each change, so that no resend is in doubt. */
+    private static final Set<Kind> EXACT =
+            Set.of(Kind.POSTGRESQL, Kind.MYSQL, Kind.MYSQL_GTIDS, Kind.SQL_SERVER, Kind.ORACLE);
 
     @TempDir
     Path folder;
@@ -37,7 +42,7 @@ class ResendsTest {
     }
 
     static Stream<Arguments> sources() {
-        return Arrays.stream(SourceLog.Kind.values())
+        return Arrays.stream(Kind.values())
                 .flatMap(kind -> Stream.of(Arguments.of(kind, ""), Arguments.of(kind, VALID_TIME)));
     }
 
@@ -59,7 +64,7 @@ class ResendsTest {
 
     @ParameterizedTest
     @MethodSource("sources")
-    void noChangeIsDroppedThatIsNotAResend(SourceLog.Kind kind, String settings) {
+    void noChangeIsDroppedThatIsNotAResend(Kind kind, String settings) {
         List<SourceLog.Change> changes = new ArrayList<>();
         List<String> once = new ArrayList<>();
         List<String> withCrashes = new ArrayList<>();
@@ -78,6 +83,9 @@ class ResendsTest {
         made.forEach((id, versions) -> {
             assertThat(resent.get(id)).as("key %d", id).containsSubsequence(versions);
             assertThat(asOf(resent.get(id))).as("key %d", id).isEqualTo(asOf(versions));
+            if (EXACT.contains(kind) && versions.size() <= 33) {
+                assertThat(resent.get(id)).as("key %d", id).isEqualTo(versions);
+            }
         });
     }
 

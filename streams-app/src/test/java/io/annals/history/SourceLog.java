@@ -3,6 +3,7 @@ package io.annals.history;
 import io.annals.testing.Events;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,10 +14,13 @@ final class SourceLog {
     enum Kind {
         POSTGRESQL,
         MYSQL,
+        MYSQL_GTIDS,
+        /** Each restart is on another replica, with files of its own. */
+        MYSQL_GTIDS_FAILOVERS,
         /** Every event has its transaction's offset, and the row number starts again with each statement. */
         MYSQL_COMPRESSED,
-        /** The same, and each restart is on another replica, with files of its own. */
-        MYSQL_FAILOVERS,
+        /** The same, with failovers. */
+        MYSQL_COMPRESSED_FAILOVERS,
         /** One offset for a transaction, and GTIDs that do not always rise. */
         MARIADB_11_4,
         /** change_lsn is in no order. */
@@ -61,10 +65,12 @@ final class SourceLog {
     /** What a connector sends that crashes this often, and each time goes back to a point that it has passed. */
     List<String> sent(int crashes) {
         List<String> sent = new ArrayList<>();
+        List<Integer> files = new ArrayList<>(List.of(1, 2, 3, 4, 5, 6, 7, 8, 9));
+        Collections.shuffle(files, random);
         int stored = 0;
         for (int run = 0; run <= crashes; run++) {
             int until = run == crashes ? changes.size() : stored + random.nextInt(changes.size() - stored + 1);
-            int file = kind == Kind.MYSQL_FAILOVERS ? 1 + random.nextInt(9) : 1;
+            int file = kind.name().endsWith("FAILOVERS") ? files.get(run) : 1;
             changes.subList(stored, until).forEach(change -> sent.add(event(change, file)));
             stored += random.nextInt(until - stored + 1);
         }
@@ -86,13 +92,13 @@ final class SourceLog {
     private String position(Change change, int file) {
         int transaction = change.transaction;
         String binlog = "'server_id':1,'file':'bin.%06d','pos':%d,'row':%d";
+        String gtid = ",'gtid':'3e11fa47-71ca-11e1-9e33-c80aa9429562:" + transaction + "'";
         return switch (kind) {
             case POSTGRESQL -> "'lsn':" + change.number;
             case MYSQL -> binlog.formatted(file, change.number, change.row);
             case MYSQL_COMPRESSED -> binlog.formatted(file, transaction, change.row);
-            case MYSQL_FAILOVERS ->
-                binlog.formatted(file, transaction, change.row) + ",'gtid':'3e11fa47-71ca-11e1-9e33-c80aa9429562:"
-                        + transaction + "'";
+            case MYSQL_GTIDS, MYSQL_GTIDS_FAILOVERS -> binlog.formatted(file, change.number, change.row) + gtid;
+            case MYSQL_COMPRESSED_FAILOVERS -> binlog.formatted(file, transaction, change.row) + gtid;
             case MARIADB_11_4 ->
                 binlog.formatted(file, transaction, change.row) + ",'gtid':'0-1-" + (transaction ^ 1) + "'";
             case SQL_SERVER ->
