@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -110,6 +111,17 @@ public final class HistoryWriter {
             batch.written();
         }
         return attempt == Attempt.WRITTEN;
+    }
+
+    /** For partitions that were loaded without a note of their last record. */
+    public void remember(Map<Integer, LastRecord> last) throws SQLException {
+        inTransaction(connection -> {
+            for (Map.Entry<Integer, LastRecord> partition : new TreeMap<>(last).entrySet()) {
+                offsets.store(connection, partition.getKey(), partition.getValue());
+            }
+            connection.commit();
+            return true;
+        });
     }
 
     private Attempt attempt(

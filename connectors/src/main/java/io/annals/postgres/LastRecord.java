@@ -13,6 +13,10 @@ public record LastRecord(long offset, long time, long newest) {
 
     /** From where to read the partition to check it. */
     public long checkedFrom() {
+        return checkedFrom(offset);
+    }
+
+    public static long checkedFrom(long offset) {
         return Math.max(0, offset - OFFSETS_CHECKED);
     }
 

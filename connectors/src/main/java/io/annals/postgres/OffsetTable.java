@@ -204,20 +204,27 @@ final class OffsetTable {
                 return Optional.empty();
             }
             standings.put(partition, moved.get(0));
-            if (keepsLastRecords(connection)) {
-                LastRecord last = batch.last(partition);
-                Sql.update(
-                        connection,
-                        "UPDATE " + offsets.sql()
-                                + " SET last_offset = ?, last_time = ?, newest_time = greatest(newest_time, ?) WHERE table_name = ? AND partition = ?",
-                        last.offset(),
-                        last.time(),
-                        last.newest(),
-                        table.name(),
-                        partition);
-            }
+            store(connection, partition, batch.last(partition));
         }
         return Optional.of(standings);
+    }
+
+    /** Does nothing if the table does not have that record, or knows of a later one. */
+    void store(Connection connection, int partition, LastRecord last) throws SQLException {
+        if (keepsLastRecords(connection)) {
+            Sql.update(
+                    connection,
+                    "UPDATE " + offsets.sql()
+                            + " SET last_offset = ?, last_time = ?, newest_time = greatest(newest_time, ?)"
+                            + " WHERE table_name = ? AND partition = ? AND next_offset > ?  AND (coalesce(last_offset, -1) <= ? OR last_offset >= next_offset)",
+                    last.offset(),
+                    last.time(),
+                    last.newest(),
+                    table.name(),
+                    partition,
+                    last.offset(),
+                    last.offset());
+        }
     }
 
     /** Keeps the table's other writers out until the commit. The first lock covers partitions that have no row yet. */

@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -28,6 +29,10 @@ public final class ParallelWriter {
 
     public Loaded loaded() throws SQLException {
         return writers.get(0).loaded();
+    }
+
+    public void remember(Map<Integer, LastRecord> last) throws SQLException {
+        writers.get(0).remember(last);
     }
 
     /** As {@link HistoryWriter#write}. After an exception or a false, some partitions may have been written. */

@@ -126,6 +126,7 @@ final class TopicLoad {
             try {
                 long timestamp = requireNonNullElse(record.timestamp(), 0L);
                 if (record.kafkaOffset() < into.stored(record.kafkaPartition())) {
+                    identify(HistoryHeaders.text(headers, HistoryHeaders.TOPIC_ID));
                     verifyLoaded(record, timestamp);
                     continue;
                 }

@@ -9,6 +9,7 @@ import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.postgres.Batch;
 import io.annals.postgres.HistoryWriter;
+import io.annals.postgres.LastRecord;
 import io.annals.postgres.Loaded;
 import io.annals.postgres.ParallelWriter;
 import io.annals.postgres.Sql;
@@ -182,6 +183,10 @@ final class TableLoader {
         if (batch == null) {
             Loaded loaded = writer.loaded();
             TableLog.verify(cluster, topic, table, loaded);
+            Map<Integer, LastRecord> unnoted = TableLog.unnoted(cluster, topic, loaded);
+            if (!unnoted.isEmpty()) {
+                writer.remember(unnoted);
+            }
             Map<Integer, Long> stored = loaded.next();
             if (finishAt.get() != null && isFinished(stored)) {
                 return true;

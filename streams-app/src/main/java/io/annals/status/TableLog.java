@@ -63,6 +63,27 @@ public final class TableLog {
         }
     }
 
+    /** Those that the table has no note of, as after an upgrade or an adoption. So far, the topic is taken on trust. */
+    public static Map<Integer, LastRecord> unnoted(Cluster cluster, Topic output, Loaded loaded) {
+        Map<Integer, Long> until = new HashMap<>(loaded.next());
+        until.entrySet().removeIf(next -> next.getValue() == 0 || loaded.last().containsKey(next.getKey()));
+        Map<Integer, LastRecord> last = new HashMap<>();
+        if (!until.isEmpty()) {
+            Map<Integer, Long> from = new HashMap<>(cluster.starts(output));
+            until.forEach((partition, next) -> from.merge(partition, LastRecord.checkedFrom(next - 1), Math::max));
+            cluster.readAll(
+                    output,
+                    from,
+                    until,
+                    record -> last.merge(
+                            record.partition(),
+                            new LastRecord(record.offset(), record.timestamp(), record.timestamp()),
+                            (before, own) ->
+                                    new LastRecord(own.offset(), own.time(), Math.max(before.newest(), own.time()))));
+        }
+        return last;
+    }
+
     public static WriteRefused lost(TableName table, Topic output) {
         return WriteRefused.ofAnotherLog(table + " was loaded from records that " + output.name()
                 + " does not have, so Kafka has lost records, as when an older data_dir is restored. Go back to the newer one."

@@ -52,6 +52,9 @@ class UpgradeIT {
 
             assertThat(app.caughtUp()).contains("flat: warning: the history is keyed by the documents' own field id");
 
+            assertThat(app.query("SELECT last_offset + 1 = next_offset FROM history.annals_offsets"))
+                    .as("also of idle tables")
+                    .containsOnly("t");
             assertThat(app.query("SELECT id || ' ' || n FROM history.flat_current"))
                     .containsExactly("5 2");
             assertThat(app.query("SELECT _id || ' ' || count(*) FROM history.docs GROUP BY _id"))
