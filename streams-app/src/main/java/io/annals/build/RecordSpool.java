@@ -3,76 +3,98 @@ package io.annals.build;
 import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNullElse;
 
 import io.annals.debezium.ChangeRecord;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
-import java.io.ObjectInputStream;
-import java.io.ObjectOutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.time.Instant;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.jspecify.annotations.Nullable;
 
-/** Records that wait, with their places, in a temporary file that only this process reads. */
+/** Records that wait in a temporary file that only this process reads. */
 final class RecordSpool implements AutoCloseable {
+    private static final int BUFFER = 1 << 16;
+
+    /** @param table the number that the caller has given the record's table */
+    record Entry(ChangeRecord record, int table, String place) {}
+
     private final FileChannel file;
-    private final ObjectOutputStream out;
+    private final DataOutputStream out;
     private long count;
 
     RecordSpool() throws IOException {
         file = FileChannel.open(Files.createTempFile("annals-", null), READ, WRITE, DELETE_ON_CLOSE);
-        out = new ObjectOutputStream(new BufferedOutputStream(Channels.newOutputStream(file), 1 << 16));
+        out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file), BUFFER));
     }
 
-    void add(ChangeRecord record, String place) throws IOException {
-        out.writeObject(place);
+    void add(Entry entry) throws IOException {
+        ChangeRecord record = entry.record;
+        write(record.key());
+        out.writeBoolean(record.keyKnown());
+        write(record.value());
         out.writeInt(record.headers().toArray().length);
         for (Header header : record.headers()) {
             out.writeUTF(header.key());
-            out.writeObject(header.value());
+            write(header.value());
         }
-        out.writeObject(record.key());
-        out.writeBoolean(record.keyKnown());
-        out.writeObject(record.value());
-        out.writeObject(record.timestamp());
-        out.writeObject(record.partition());
-        out.writeObject(record.offset());
-        // Or else the stream keeps every object.
-        out.reset();
+        out.writeLong(record.timestamp().toEpochMilli());
+        out.writeBoolean(record.partition() != null);
+        out.writeInt(requireNonNullElse(record.partition(), 0));
+        out.writeBoolean(record.offset() != null);
+        out.writeLong(requireNonNullElse(record.offset(), 0L));
+        out.writeInt(entry.table);
+        out.writeUTF(entry.place);
         count++;
     }
 
-    void forEach(BiConsumer<ChangeRecord, String> each) throws IOException {
+    private void write(byte @Nullable [] bytes) throws IOException {
+        out.writeInt(bytes == null ? -1 : bytes.length);
+        out.write(ArrayUtils.nullToEmpty(bytes));
+    }
+
+    void forEach(Consumer<Entry> each) throws IOException {
         out.flush();
-        ObjectInputStream in =
-                new ObjectInputStream(new BufferedInputStream(Channels.newInputStream(file.position(0)), 1 << 16));
-        try {
-            for (long i = 0; i < count; i++) {
-                String place = (String) in.readObject();
-                Headers headers = new RecordHeaders();
-                for (int left = in.readInt(); left > 0; left--) {
-                    headers.add(in.readUTF(), (byte[]) in.readObject());
-                }
-                each.accept(
-                        new ChangeRecord(
-                                (byte[]) in.readObject(),
-                                in.readBoolean(),
-                                (byte[]) in.readObject(),
-                                headers,
-                                (Instant) in.readObject(),
-                                (Integer) in.readObject(),
-                                (Long) in.readObject()),
-                        place);
-            }
-        } catch (ClassNotFoundException impossible) {
-            throw new IllegalStateException(impossible);
+        DataInputStream in =
+                new DataInputStream(new BufferedInputStream(Channels.newInputStream(file.position(0)), BUFFER));
+        for (long i = 0; i < count; i++) {
+            ChangeRecord record = new ChangeRecord(
+                    bytes(in),
+                    in.readBoolean(),
+                    bytes(in),
+                    headers(in),
+                    Instant.ofEpochMilli(in.readLong()),
+                    ifPresent(in.readBoolean(), in.readInt()),
+                    ifPresent(in.readBoolean(), in.readLong()));
+            each.accept(new Entry(record, in.readInt(), in.readUTF()));
         }
+    }
+
+    private static byte @Nullable [] bytes(DataInputStream in) throws IOException {
+        int length = in.readInt();
+        return length < 0 ? null : in.readNBytes(length);
+    }
+
+    private static Headers headers(DataInputStream in) throws IOException {
+        Headers headers = new RecordHeaders();
+        for (int left = in.readInt(); left > 0; left--) {
+            headers.add(in.readUTF(), bytes(in));
+        }
+        return headers;
+    }
+
+    private static <T> @Nullable T ifPresent(boolean present, T value) {
+        return present ? value : null;
     }
 
     @Override

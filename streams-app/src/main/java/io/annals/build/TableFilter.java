@@ -1,14 +1,19 @@
 package io.annals.build;
 
+import static java.util.stream.Collectors.joining;
+
 import io.annals.debezium.ChangeRecord;
 import io.annals.debezium.Formats;
 import io.annals.debezium.RecordReader;
 import io.annals.report.Messages;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -22,13 +27,18 @@ public final class TableFilter implements AutoCloseable {
     /** What Debezium replaces when it names a topic after a table. */
     private static final Pattern NOT_IN_TOPIC = Pattern.compile("[^A-Za-z0-9._-]");
 
+    /** @param names none for the records that name no table */
+    private record Table(int number, List<String> names, int fit) {}
+
     private final String topic;
     private final List<String> topicParts;
     private final BiConsumer<FileRecord, String> each;
     private final Messages messages;
     private final RecordReader reader = new RecordReader(Formats.FILES);
-    private final Set<String> passedOn = new TreeSet<>();
-    private final Set<String> passedOver = new TreeSet<>();
+    private final Map<List<String>, Table> byNames = new HashMap<>();
+    private final List<Table> tables = new ArrayList<>();
+    private final Set<List<String>> passedOn = new HashSet<>();
+    private final Set<List<String>> passedOver = new HashSet<>();
     private @Nullable RecordSpool waiting;
     private int bestFit;
     private boolean settled;
@@ -48,24 +58,30 @@ public final class TableFilter implements AutoCloseable {
             each.accept(read, place);
             return;
         }
-        List<String> table = reader.table(read.record());
-        int fit = fit(table);
+        Table table = byNames.computeIfAbsent(reader.table(read.record()), this::meet);
+        int fit = table.fit;
         bestFit = settled ? bestFit : Math.max(bestFit, fit);
         // A topic starts with the connector's prefix, and need not have the database's name.
-        settled |= fit > 0 && fit >= Math.min(table.size(), topicParts.size() - 1);
+        settled |= fit > 0 && fit >= Math.min(table.names.size(), topicParts.size() - 1);
         if (settled) {
             release();
         }
-        if (settled || (waiting == null && table.isEmpty())) {
+        if (settled || (waiting == null && table.names.isEmpty())) {
             pass(read.record(), table, place);
             return;
         }
         try {
             waiting = waiting == null ? new RecordSpool() : waiting;
-            waiting.add(read.record(), place);
+            waiting.add(new RecordSpool.Entry(read.record(), table.number, place));
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
+    }
+
+    private Table meet(List<String> names) {
+        Table table = new Table(tables.size(), names, fit(names));
+        tables.add(table);
+        return table;
     }
 
     /** How many of the table's names, from its own back to its database's, the topic ends with. */
@@ -81,12 +97,12 @@ public final class TableFilter implements AutoCloseable {
         return fit;
     }
 
-    private void pass(ChangeRecord record, List<String> table, String place) {
+    private void pass(ChangeRecord record, Table table, String place) {
         // A null record goes with the delete before it.
-        boolean passes = record.value() == null ? passesNullRecord : table.isEmpty() || fit(table) >= bestFit;
+        boolean passes = record.value() == null ? passesNullRecord : (table.names.isEmpty() || table.fit >= bestFit);
         passesNullRecord = passes;
-        if (!table.isEmpty()) {
-            (passes ? passedOn : passedOver).add(String.join(".", table));
+        if (!table.names.isEmpty()) {
+            (passes ? passedOn : passedOver).add(table.names);
         }
         if (passes) {
             each.accept(new FileRecord(null, record), place);
@@ -102,7 +118,7 @@ public final class TableFilter implements AutoCloseable {
         }
         try (RecordSpool spool = waiting) {
             waiting = null;
-            spool.forEach((record, place) -> pass(record, reader.table(record), place));
+            spool.forEach(entry -> pass(entry.record(), tables.get(entry.table()), entry.place()));
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
@@ -123,8 +139,12 @@ public final class TableFilter implements AutoCloseable {
         return count;
     }
 
-    private static String names(Set<String> tables) {
-        return String.join(", ", tables.stream().limit(TABLES_SHOWN).toList())
+    private static String names(Set<List<String>> tables) {
+        return tables.stream()
+                        .map(table -> String.join(".", table))
+                        .sorted()
+                        .limit(TABLES_SHOWN)
+                        .collect(joining(", "))
                 + (tables.size() > TABLES_SHOWN ? " and " + (tables.size() - TABLES_SHOWN) + " more" : "");
     }
 

@@ -115,10 +115,14 @@ class SeveralTablesTest {
         Ran ran = Ran.build(
                 folder,
                 "unique_key: id",
-                inTable("shop.public.a", insert(1, "{'id':1,'n':1}")),
+                keyed(
+                        "{'id':1}",
+                        inTable("shop.public.a", insert(1, "{'id':1,'n':1}")),
+                        "'partition':0",
+                        "'offset':41"),
                 inTable("shop.public." + second, update(2, "{'id':1,'n':2}")));
 
-        assertThat(ran.rows(TIMELINE)).containsExactly("1 1 2 I", "1 2 - U");
+        assertThat(ran.rows(TIMELINE + " kafka_offset")).containsExactly("1 1 2 I 41", "1 2 - U -");
         assertThat(ran.err().contains("several tables")).isEqualTo(warns);
     }
 
