@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,10 +54,12 @@ record MongoId(String plain, String usual, String typed) {
     }
 
     private static MongoId number(String plain, boolean decimal) {
-        if (!NumberUtils.isCreatable(plain)) {
+        BigDecimal number;
+        try {
+            number = new BigDecimal(plain).stripTrailingZeros();
+        } catch (NumberFormatException notFinite) {
             return new MongoId(plain, plain, wrapped("$number", plain));
         }
-        BigDecimal number = new BigDecimal(plain).stripTrailingZeros();
         boolean huge = Math.abs(number.scale()) > MAX_SCALE;
         String digits = huge ? number.toString() : number.toPlainString();
         // The decimal 0.1 is not the double 0.1.

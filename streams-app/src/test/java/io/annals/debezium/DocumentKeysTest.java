@@ -46,6 +46,14 @@ class DocumentKeysTest {
         assertThat(ran.rows("_id valid_from valid_to")).containsExactly("70 1 2", "70 2 -");
     }
 
+    @ParameterizedTest
+    @CsvSource({"NaN", "-Infinity", "0x1F", "7L"})
+    void aNumberThatHasNoDecimalDigitsKeepsItsSpelling(String number) {
+        assertThat(Ran.build(folder, "", document("c", 1, "{'$numberDouble':'" + number + "'}"))
+                        .rows("_id"))
+                .containsExactly(number);
+    }
+
     private static String flattened(String id, String op, int second, String fields) {
         return keyed(
                 "{'id':" + id + "}", json("{" + fields + "'__op':'" + op + "','__source_ts_ms':" + second + "000}"));
