@@ -52,11 +52,11 @@ public final class Batch {
 
     private final HistoryDecoder decoder;
     private final Map<Integer, Long> stored;
-    private final Map<Integer, Long> reached = new TreeMap<>();
+    private final Map<Integer, LastRecord> reached = new TreeMap<>();
     private final Map<Integer, List<Item>> unfinished = new HashMap<>();
     private final Map<Integer, List<Item>> whole = new HashMap<>();
     private final Map<Integer, Long> newest = new HashMap<>();
-    private final Map<Integer, LastRecord> last = new HashMap<>();
+
     private int records;
     private long bytes;
     private boolean hasMarker;
@@ -92,8 +92,7 @@ public final class Batch {
             whole.computeIfAbsent(partition, unused -> new ArrayList<>()).addAll(change);
             hasMarker |= record.marker() != null;
             change.clear();
-            reached.put(partition, offset + 1);
-            last.put(partition, new LastRecord(offset, timestamp, highest));
+            reached.put(partition, new LastRecord(offset, timestamp, highest));
         }
     }
 
@@ -120,13 +119,9 @@ public final class Batch {
         return offsets.getOrDefault(partition, 0L) == stored(partition);
     }
 
-    Map<Integer, Long> reached() {
+    /** The record that ends each partition's last whole change. */
+    Map<Integer, LastRecord> reached() {
         return reached;
-    }
-
-    /** For a partition that it has reached into. */
-    LastRecord last(int partition) {
-        return requireNonNull(last.get(partition));
     }
 
     List<Item> items(int partition) {
@@ -163,7 +158,7 @@ public final class Batch {
         for (int partition : longestFirst) {
             Batch shortest = Collections.min(parts, Comparator.comparing(Batch::records));
             shortest.reached.put(partition, requireNonNull(reached.get(partition)));
-            shortest.last.put(partition, last(partition));
+
             shortest.whole.put(partition, items(partition));
             // One more, so that no part is left without a partition.
             shortest.records += items(partition).size() + 1;
@@ -172,7 +167,7 @@ public final class Batch {
     }
 
     void written() {
-        stored.putAll(reached);
+        reached.forEach((partition, last) -> stored.put(partition, last.offset() + 1));
         reached.clear();
         whole.clear();
         hasMarker = false;

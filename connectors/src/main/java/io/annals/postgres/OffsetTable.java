@@ -184,7 +184,7 @@ final class OffsetTable {
     /** Moves the offsets on, and returns where those partitions stood. Empty if the database's offsets are not those that the batch started from. */
     Optional<Map<Integer, Standing>> advance(Connection connection, Batch batch) throws SQLException {
         Map<Integer, Standing> standings = new TreeMap<>();
-        for (Map.Entry<Integer, Long> reached : batch.reached().entrySet()) {
+        for (Map.Entry<Integer, LastRecord> reached : batch.reached().entrySet()) {
             int partition = reached.getKey();
             if (batch.stored(partition) == 0) {
                 read(connection);
@@ -195,7 +195,7 @@ final class OffsetTable {
                     row -> new Standing(row.getInt(1), row.getInt(2)),
                     "UPDATE " + offsets.sql()
                             + " SET next_offset = ? WHERE table_name = ? AND topic_id = ? AND partition = ? AND next_offset = ? RETURNING epoch, applied_amendment",
-                    reached.getValue(),
+                    reached.getValue().offset() + 1,
                     table.name(),
                     requireNonNull(topicId),
                     partition,
@@ -204,7 +204,7 @@ final class OffsetTable {
                 return Optional.empty();
             }
             standings.put(partition, moved.get(0));
-            store(connection, partition, batch.last(partition));
+            store(connection, partition, reached.getValue());
         }
         return Optional.of(standings);
     }

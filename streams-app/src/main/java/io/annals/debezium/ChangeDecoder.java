@@ -17,7 +17,6 @@ import io.annals.schema.RawJson;
 import io.annals.schema.Row;
 import io.annals.schema.registry.RegistryFailure;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -25,7 +24,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the records of one partition. It throws {@link BadRecord} for one that it cannot read. For one thread. */
@@ -235,9 +233,7 @@ public final class ChangeDecoder {
                 ? TableId.UNKNOWN
                 : tables.computeIfAbsent(
                         names,
-                        same -> new TableId(ByteBuffer.wrap(
-                                        DigestUtils.sha256(RawJson.text(names).toLowerCase(Locale.ROOT)))
-                                .getLong()));
+                        same -> new TableId(RawRow.hash(RawJson.text(names).toLowerCase(Locale.ROOT))));
     }
 
     private static Operation operation(Envelope envelope) {

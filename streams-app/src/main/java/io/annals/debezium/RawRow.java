@@ -81,6 +81,11 @@ record RawRow(List<String> names, List<@Nullable Object> values) {
     }
 
     long hash() {
-        return ByteBuffer.wrap(DigestUtils.sha256(RawJson.text(values))).getLong();
+        return hash(RawJson.text(values));
+    }
+
+    /** Stored state holds these, so it must not change. */
+    static long hash(String text) {
+        return ByteBuffer.wrap(DigestUtils.sha256(text)).getLong();
     }
 }

@@ -79,7 +79,8 @@ final class KeyHistory {
     /** @param donor the row that values left out by the source come from */
     Outcome apply(Change change, @Nullable LastRow donor) {
         afterDelete = change.operation() == Operation.DELETE;
-        if (isResent(change) && !isReadTwice(change)) {
+        Marks.Mark mark = change.mark();
+        if (isResent(change, mark) && !isReadTwice(change)) {
             return Outcome.RESENT;
         }
         if (!admits(change)) {
@@ -94,7 +95,7 @@ final class KeyHistory {
                 && previous.displacing()
                 && previous.time().equals(change.time());
         if (sorted == null || displaced) {
-            marks = marks.advance(change.mark());
+            marks = marks.advance(mark);
         }
         if (displaced && previous != null) {
             lastRow = new LastRow(previous.row(), previous.time(), previous.unknownColumns(), false, previous.table());
@@ -111,11 +112,11 @@ final class KeyHistory {
     }
 
     /** Sorted changes are known by being held, but for the delete of a displaced row, which is not. */
-    private boolean isResent(Change change) {
+    private boolean isResent(Change change, Marks.@Nullable Mark mark) {
         if (sorted != null) {
-            return sorted.holds(change) || (change.deletes() && change.move() != null && marks.cover(change.mark()));
+            return sorted.holds(change) || (change.deletes() && change.move() != null && marks.cover(mark));
         }
-        return marks.cover(change.mark()) || (marks.endWith(change.mark()) && repeatsLastRow(change));
+        return marks.cover(mark) || (marks.endWith(mark) && repeatsLastRow(change));
     }
 
     private boolean repeatsLastRow(Change change) {
