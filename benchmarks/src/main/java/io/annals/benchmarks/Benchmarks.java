@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
         description = "With no command: Annals beside its alternatives, then its limits. See docs/performance.md.",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
-        subcommands = {LateChanges.class, Recovery.class, FaultRun.class, ExplorerPages.class})
+        subcommands = {Bulk.class, LateChanges.class, Recovery.class, FaultRun.class, ExplorerPages.class})
 public final class Benchmarks implements Callable<Integer> {
     private enum Part {
         AVRO,

@@ -29,23 +29,6 @@ final class ExtractCost {
     private static final int UPDATES = 200;
     private static final int INSERTS = 100;
     private static final int DELETES = 100;
-    private static final List<String> COLUMNS = List.of(
-            "id",
-            "customer_id",
-            "status",
-            "quantity",
-            "amount",
-            "currency",
-            "paid",
-            "note",
-            "created_at",
-            "updated_at");
-
-    private static final String ROWS = """
-            SELECT id::bigint, id %% 50000 AS customer_id, (ARRAY['open', 'packed', 'shipped'])[1 + id %% 3] AS status, id %% 9 AS quantity,
-              (id %% 100000 / 100.0)::numeric(12, 2) AS amount, 'EUR'::text AS currency, id %% 2 = 0 AS paid, 'parcel ' || md5(id::text) AS note,
-              timestamptz '2020-01-01' + id * interval '1.001 s' AS created_at, timestamptz '2021-01-01' + id * interval '1.001 s' AS updated_at
-            FROM generate_series(%d, %d) id""";
 
     /** The three statements of dbt's check strategy on PostgreSQL, with hard_deletes: invalidate. Its parameter says that a row differs. */
     private static final String DBT = """
@@ -96,7 +79,7 @@ final class ExtractCost {
         Sql.execute(
                 database,
                 "CREATE SCHEMA " + name + "; SET search_path = " + name + "; CREATE TABLE orders AS "
-                        + ROWS.formatted(1, rows)
+                        + OrderRows.between(1, rows)
                         + "; ALTER TABLE orders ADD PRIMARY KEY (id); CREATE TABLE snapshot AS SELECT *, md5(id::text) AS dbt_scd_id, localtimestamp AS dbt_updated_at,"
                         + " localtimestamp AS dbt_valid_from, NULL::timestamp AS dbt_valid_to FROM orders WHERE "
                         + withDbt);
@@ -201,23 +184,23 @@ final class ExtractCost {
         round++;
         Sql.execute(
                 database,
-                "INSERT INTO orders " + ROWS.formatted(rows + round * INSERTS + 1, rows + (round + 1) * INSERTS)
+                "INSERT INTO orders " + OrderRows.between(rows + round * INSERTS + 1, rows + (round + 1) * INSERTS)
                         + "; UPDATE orders SET status = 'round " + round + "' WHERE id IN (" + changedIds()
                         + "); DELETE FROM orders WHERE id IN (" + ids(UPDATES, DELETES) + ")");
     }
 
     private void runDbt() throws SQLException {
-        String differs = COLUMNS.stream()
+        String differs = OrderRows.COLUMNS.stream()
                 .map("o.%1$s <> s.%1$s OR (o.%1$s IS NULL) <> (s.%1$s IS NULL)"::formatted)
                 .collect(joining(" OR ", "(", ")"));
-        Sql.execute(database, DBT.formatted(differs, String.join(", ", COLUMNS)));
+        Sql.execute(database, DBT.formatted(differs, String.join(", ", OrderRows.COLUMNS)));
     }
 
     /** Each has the source's rows open and one version for each change, and Kafka has got nothing but the changes. */
     private void verify(boolean withDbt) throws SQLException {
         long versions = rows + (long) round * (UPDATES + INSERTS);
         for (String table : withDbt ? List.of("history", "snapshot") : List.of("history")) {
-            String sum = "SELECT sum(hashtextextended((" + String.join(", ", COLUMNS) + ")::text, 0)) FROM ";
+            String sum = OrderRows.sumFrom();
             if (!Sql.isTrue(
                     database,
                     "SELECT (SELECT count(*) FROM %s) = %d AND (%s%1$s WHERE %svalid_to IS NULL) = (%3$sorders)"

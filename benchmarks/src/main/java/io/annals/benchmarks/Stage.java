@@ -21,10 +21,6 @@ import org.apache.kafka.clients.admin.Admin;
 final class Stage implements AutoCloseable {
     static final int PARTITIONS = 4;
 
-    /** PostgreSQL's own defaults are for a much smaller machine. */
-    private static final List<String> WAREHOUSE =
-            List.of("shared_buffers = '2GB'", "max_wal_size = '16GB'", "wal_level = replica");
-
     private final Path folder = Files.createTempDirectory("annals-benchmark-");
     private final EmbeddedBroker broker = EmbeddedBroker.start(folder.resolve("kafka"));
     private final LocalPostgres postgres = LocalPostgres.start();
@@ -32,11 +28,19 @@ final class Stage implements AutoCloseable {
             new Cluster(new Clients(Map.of("bootstrap.servers", broker.address()), 1 << 20), true);
 
     Stage() throws IOException, SQLException {
-        for (String setting : WAREHOUSE) {
-            execute("ALTER SYSTEM SET " + setting);
+        tune(postgres, "replica");
+    }
+
+    /** PostgreSQL's own defaults are for a much smaller machine. */
+    static void tune(LocalPostgres server, String walLevel) throws IOException, SQLException {
+        try (Connection connection = server.connect("postgres")) {
+            for (String setting :
+                    List.of("shared_buffers = '2GB'", "max_wal_size = '16GB'", "wal_level = " + walLevel)) {
+                Sql.execute(connection, "ALTER SYSTEM SET " + setting);
+            }
         }
-        postgres.pause();
-        postgres.resume();
+        server.pause();
+        server.resume();
     }
 
     Path folder() {
