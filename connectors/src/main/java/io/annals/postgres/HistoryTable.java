@@ -242,15 +242,13 @@ final class HistoryTable {
                 .filter(name -> !views.names().contains(name))
                 .map(TableName::toString)
                 .toList();
-        // A float cast straight to numeric would lose its last digits.
-        String viaText =
-                old.kind().isFloat() && type.kind() == Kind.NUMERIC ? (old.array() ? "::text[]" : "::text") : "";
+
         try {
             dependent.drop(connection);
             Sql.execute(
                     connection,
                     "ALTER TABLE " + table.sql() + " ALTER COLUMN " + Sql.name(column) + " TYPE " + type.sql()
-                            + " USING " + Sql.name(column) + viaText + "::" + type.sql());
+                            + " USING " + cast(column, old, type.sql()));
             dependent.restore(connection);
         } catch (SQLException blocked) {
             if (Sql.isTransient(blocked)) {
@@ -266,5 +264,13 @@ final class HistoryTable {
                 + (type.kind() == Kind.TEXT ? ", the only type that holds both its old and its new values" : "")
                 + (type.kind() == Kind.TIMESTAMPTZ && old.kind().isMoment() ? ", reading its old values as UTC" : "")
                 + (usersViews.isEmpty() ? "" : ", and made these views again: " + String.join(", ", usersViews));
+    }
+
+    /** Returns the SQL for a column's value in a wider type. */
+    static String cast(String column, ColumnType old, String type) {
+        // A float cast straight to numeric would lose its last digits.
+        String viaText =
+                old.kind().isFloat() && type.startsWith("numeric") ? (old.array() ? "::text[]" : "::text") : "";
+        return Sql.name(column) + viaText + "::" + type;
     }
 }

@@ -209,7 +209,7 @@ public final class HistoryWriter {
             }
         }
         new RowChanges(changes).write(connection, name, types, offsets);
-        staging.write(connection);
+        staging.write(connection, offsets);
         List<String> done = new ArrayList<>();
         for (int amendment : batch.hasMarker() ? offsets.takeComplete(connection) : List.<Integer>of()) {
             staging.apply(connection, amendment, offsets)

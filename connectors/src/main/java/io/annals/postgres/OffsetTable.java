@@ -28,6 +28,9 @@ final class OffsetTable {
     /** That of a table whose columns have been renamed, to which an earlier Annals would add the former names again. */
     private static final int RENAMED_FORMAT = 2;
 
+    /** That of a table for which {@link StagedRows} wait. An earlier Annals would apply their amendment without them. */
+    private static final int STAGING_FORMAT = 3;
+
     private record Stored(String topic, String topicId, int partition, long next, int format) {}
 
     private final TableName offsets;
@@ -66,7 +69,7 @@ final class OffsetTable {
                             + " exists, and Annals did not make it. If it is a dbt snapshot, continue it with annals adopt. Else give the history another name or schema");
         }
         for (Stored row : rows) {
-            if (row.format > RENAMED_FORMAT) {
+            if (row.format > STAGING_FORMAT) {
                 throw WriteRefused.forGood(
                         table + " has format " + row.format + ", which needs a later version of Annals");
             }
@@ -249,6 +252,24 @@ final class OffsetTable {
         Sql.texts(connection, "SELECT pg_advisory_xact_lock(hashtext('annals amendment'), hashtext(?))", table.sql());
         String lock = "SELECT partition FROM " + offsets.sql() + " WHERE table_name = ? ORDER BY partition FOR UPDATE";
         Sql.texts(connection, lock, table.name());
+    }
+
+    void beginStaging(Connection connection, int partition) throws SQLException {
+        Sql.update(
+                connection,
+                "UPDATE " + offsets.sql() + " SET format = ? WHERE table_name = ? AND partition = ?",
+                STAGING_FORMAT,
+                table.name(),
+                partition);
+    }
+
+    void endStaging(Connection connection) throws SQLException {
+        Sql.update(
+                connection,
+                "UPDATE " + offsets.sql() + " SET format = ? WHERE table_name = ? AND format = ?",
+                renames(connection) > 0 ? RENAMED_FORMAT : FORMAT,
+                table.name(),
+                STAGING_FORMAT);
     }
 
     /** Notes that a partition has passed a marker. */

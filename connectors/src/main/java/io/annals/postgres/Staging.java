@@ -1,27 +1,23 @@
 package io.annals.postgres;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
-import io.annals.schema.Casts;
 import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
 import io.annals.schema.Kind;
 import io.annals.schema.Layout;
-import io.annals.schema.PgText;
-import io.annals.schema.RawJson;
 import io.annals.schema.Row;
 import io.annals.schema.table.Action;
+import io.annals.schema.table.TableLayout;
 import io.annals.schema.table.TableName;
-import io.annals.schema.table.TableRow;
 import io.annals.schema.topic.EncodedRow;
 import io.annals.schema.topic.HistoryRecord;
 import io.annals.target.Batch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Holds the records of a partition that has passed an amendment's beginning, until every partition has passed its end.
  * Then they reach the table at once, so that a reader sees the history before or after, and never a mix.
+ *
+ * <p>Rows wait in {@link StagedRows}, and withdrawals in annals_staged. An earlier Annals kept its rows there too, as cells.
  */
 final class Staging {
     private static final Layout LAYOUT = new Layout(
@@ -44,12 +42,16 @@ final class Staging {
             List.of());
 
     /** These statements touch much of the table, unlike a batch's. */
-    private static final String SETTINGS = "RESET enable_hashjoin; RESET enable_mergejoin; RESET enable_seqscan";
+    private static final String SETTINGS =
+            "RESET enable_hashjoin; RESET enable_mergejoin; RESET enable_seqscan; SET LOCAL work_mem = '64MB'";
+
+    private record Group(int amendment, int partition, TableLayout layout) {}
 
     private final TableName table;
     private final TableName staged;
     private final Map<String, ColumnType> types;
-    private final List<Row> rows = new ArrayList<>();
+    private final List<Row> withdrawals = new ArrayList<>();
+    private final Map<Group, List<StagedRows.Staged>> rows = new LinkedHashMap<>();
 
     Staging(TableName table, Map<String, ColumnType> types) {
         this.table = table;
@@ -74,6 +76,7 @@ final class Staging {
                                     .collect(joining(", ", " (", ")")));
         }
         Sql.update(connection, "DELETE FROM " + staged.sql() + " WHERE table_name = ?", table.name());
+        StagedRows.dropAll(connection, table);
     }
 
     /** Forgets the staged rows, which a rename is about to replace. Withdrawals stay. */
@@ -82,6 +85,12 @@ final class Staging {
                 connection,
                 "DELETE FROM " + beside(table).sql() + " WHERE table_name = ? AND cells IS NOT NULL",
                 table.name());
+        StagedRows.dropAll(connection, table);
+    }
+
+    /** The number of the amendment with which the records of this epoch reach the table. */
+    static int amendment(int epoch) {
+        return (epoch + 1) / 2;
     }
 
     void add(int epoch, Batch.Item item) {
@@ -91,36 +100,29 @@ final class Staging {
                 && !erases
                 && record.action() != Action.PRUNE
                 && (record.row() == null || record.action() == Action.REVISE);
-        rows.add(new Row(LAYOUT, new @Nullable Object[] {
-            table.name(),
-            (long) epoch,
-            item.offset(),
-            record.versionId(),
-            replaces,
-            erases,
-            record.row() == null ? null : cells(item.row())
-        }));
-    }
-
-    private String cells(TableRow version) {
-        Row row = AdoptedForm.of(version, types);
-        Map<String, @Nullable String> cells = new HashMap<>();
-        for (int i = 0; i < row.size(); i++) {
-            String name = row.layout().columns().get(i).name();
-            Object value = Casts.widened(row, i, requireNonNull(types.get(name)));
-            cells.put(name, value == null ? null : PgText.of(value));
+        if (record.row() == null) {
+            withdrawals.add(new Row(LAYOUT, new @Nullable Object[] {
+                table.name(), (long) epoch, item.offset(), record.versionId(), replaces, erases, null
+            }));
+        } else {
+            rows.computeIfAbsent(
+                            new Group(amendment(epoch), item.partition(), item.table()), unused -> new ArrayList<>())
+                    .add(new StagedRows.Staged(item, epoch, replaces));
         }
-        return RawJson.text(cells);
     }
 
-    void write(Connection connection) throws SQLException {
-        if (!rows.isEmpty()) {
+    void write(Connection connection, OffsetTable offsets) throws SQLException {
+        if (!withdrawals.isEmpty()) {
             BinaryCopy.copy(
                     connection,
                     staged,
                     LAYOUT.columns().stream().collect(toMap(Column::name, Column::type)),
                     LAYOUT,
-                    rows.iterator());
+                    withdrawals.iterator());
+        }
+        for (Map.Entry<Group, List<StagedRows.Staged>> alike : rows.entrySet()) {
+            offsets.beginStaging(connection, alike.getKey().partition);
+            StagedRows.add(connection, table, types, alike.getValue());
         }
     }
 
@@ -128,45 +130,79 @@ final class Staging {
     Optional<TableName> apply(Connection connection, int amendment, OffsetTable offsets) throws SQLException {
         String idColumn = offsets.idColumn(connection);
         Sql.execute(connection, SETTINGS + "; ANALYZE " + staged.sql() + " (table_name, epoch, version_id, replaces)");
-        String due = " FROM " + staged.sql() + " WHERE table_name = " + Sql.literal(table.name()) + " AND epoch <= "
+        String untyped = " FROM " + staged.sql() + " WHERE table_name = " + Sql.literal(table.name()) + " AND epoch <= "
                 + 2 * amendment;
-        String touched = " FROM " + table.sql() + " WHERE " + Sql.name(idColumn) + " IN (SELECT version_id" + due;
+        List<StagedRows> parts = StagedRows.upTo(connection, table, amendment);
+        StringBuilder all = new StringBuilder(
+                " FROM (SELECT version_id, epoch, record_offset, replaces, -1 AS part, ctid AS place" + untyped);
+        for (int i = 0; i < parts.size(); i++) {
+            parts.get(i).analyze(connection, idColumn);
+            all.append(" UNION ALL " + parts.get(i).records(idColumn) + ", " + i + ", ctid FROM "
+                    + parts.get(i).name().sql());
+        }
+        String due = all + ") due";
+        String touched = " FROM " + table.sql() + " WHERE " + Sql.name(idColumn) + " IN (SELECT version_id";
         Optional<TableName> kept = Optional.empty();
-        if (Sql.isTrue(connection, "SELECT EXISTS (SELECT" + touched + " AND replaces))")) {
+        if (Sql.isTrue(connection, "SELECT EXISTS (SELECT" + touched + due + " WHERE replaces))")) {
             kept = Optional.of(Catalog.unusedBeside(connection, table, TableName.REPLACED + amendment));
-            Sql.execute(connection, "CREATE TABLE " + kept.get().sql() + " AS SELECT *" + touched + " AND replaces)");
+            Sql.execute(
+                    connection,
+                    "CREATE TABLE " + kept.get().sql() + " AS SELECT *" + touched + due + " WHERE replaces)");
             SideTables.mark(connection, kept.get(), table);
         }
-        if (Sql.isTrue(connection, "SELECT EXISTS (SELECT" + due + " AND erases)")) {
-            new SideTables(connection, table).eraseKeysIn(touched + " AND erases)");
+        if (Sql.isTrue(connection, "SELECT EXISTS (SELECT" + untyped + " AND erases)")) {
+            new SideTables(connection, table).eraseKeysIn(touched + untyped + " AND erases)");
         }
-        String pruned = due + " AND epoch % 2 = 1 AND cells IS NULL AND NOT replaces AND NOT erases";
+        String pruned = untyped + " AND epoch % 2 = 1 AND cells IS NULL AND NOT replaces AND NOT erases";
         if (Sql.isTrue(connection, "SELECT EXISTS (SELECT" + pruned + ")")) {
             new SideTables(connection, table).removeVersions(idColumn, "SELECT version_id" + pruned);
         }
-        Map<String, String> columns = Catalog.columns(connection, table);
-        // What the rows do not name keeps its default: loaded_at, or a column of the user's own.
-        for (String defaulted : Catalog.columns(connection, table, "(atthasdef OR attidentity <> '')")
-                .keySet()) {
-            if (!Sql.isTrue(connection, "SELECT EXISTS (SELECT" + due + " AND jsonb_exists(cells, ?))", defaulted)) {
-                columns.remove(defaulted);
-            }
+        if (!parts.isEmpty() || Sql.isTrue(connection, "SELECT EXISTS (SELECT" + untyped + ")")) {
+            Sql.execute(connection, "DELETE" + touched + due + ")");
+            insert(connection, parts, due, untyped);
         }
+        Sql.execute(connection, "DELETE" + untyped);
+        for (StagedRows part : parts) {
+            part.drop(connection);
+        }
+        if (StagedRows.upTo(connection, table, Integer.MAX_VALUE).isEmpty()) {
+            offsets.endStaging(connection);
+        }
+        return kept;
+    }
+
+    /** Adds the row of each version's last record. What a row does not name keeps its default: loaded_at, or a column of the user's own. */
+    private void insert(Connection connection, List<StagedRows> parts, String due, String untyped) throws SQLException {
+        Map<String, String> columns = Catalog.columns(connection, table);
         // A cast to varchar(n) would cut a value silently.
         columns.replaceAll(
                 (name, type) -> ColumnType.parse(type).map(ColumnType::sql).orElse(type));
-        Sql.execute(connection, "DELETE" + touched + ")");
-        Sql.execute(
-                connection,
-                "INSERT INTO " + table.sql() + " (" + Sql.names(List.copyOf(columns.keySet())) + ") SELECT "
-                        + columns.entrySet().stream()
-                                .map(column -> "(cells ->> " + Sql.literal(column.getKey()) + ")::" + column.getValue())
-                                .collect(joining(", "))
-                        + " FROM " + staged.sql()
-                        + " WHERE cells IS NOT NULL AND ctid IN (SELECT DISTINCT ON (version_id COLLATE \"C\") ctid"
+        StringBuilder sql =
+                new StringBuilder("WITH superseded AS MATERIALIZED (SELECT part, place FROM (SELECT part, place,"
+                        + " row_number() OVER (PARTITION BY version_id ORDER BY epoch DESC, record_offset DESC) AS rank"
                         + due
-                        + " ORDER BY version_id COLLATE \"C\", epoch DESC, record_offset DESC)");
-        Sql.execute(connection, "DELETE" + due);
-        return kept;
+                        + " WHERE version_id IN (SELECT version_id" + due
+                        + " GROUP BY 1 HAVING count(*) > 1)) ranked WHERE rank > 1)");
+        for (int i = 0; i < parts.size(); i++) {
+            sql.append(insertion(
+                    i, parts.get(i).values(connection, columns), parts.get(i).name(), "true"));
+        }
+        Map<String, String> cells = new LinkedHashMap<>();
+        for (String name : Sql.texts(connection, "SELECT DISTINCT jsonb_object_keys(cells)" + untyped)) {
+            if (columns.containsKey(name)) {
+                cells.put(name, "(cells ->> " + Sql.literal(name) + ")::" + columns.get(name));
+            }
+        }
+        if (!cells.isEmpty()) {
+            sql.append(insertion(-1, cells, staged, "cells IS NOT NULL AND ctid IN (SELECT ctid" + untyped + ")"));
+        }
+        Sql.execute(connection, sql + " SELECT");
+    }
+
+    private String insertion(int part, Map<String, String> values, TableName from, String condition) {
+        return ", part" + (part + 1) + " AS (INSERT INTO " + table.sql() + " ("
+                + Sql.names(List.copyOf(values.keySet())) + ") SELECT "
+                + String.join(", ", values.values()) + " FROM " + from.sql() + " waiting WHERE " + condition
+                + " AND NOT EXISTS (SELECT FROM superseded s WHERE s.part = " + part + " AND s.place = waiting.ctid))";
     }
 }

@@ -131,6 +131,7 @@ public record StoredHistory(Connection connection, TableName table, String topic
         forget(table.incidents(), "history");
         forget(table.recovery(), "history");
         forget(Staging.beside(table), "table_name");
+        StagedRows.dropAll(connection, table);
         forget(table.offsets(), "table_name");
     }
 

@@ -24,6 +24,7 @@ import io.annals.schema.table.TableName;
 import io.annals.schema.topic.HistoryEncoder;
 import io.annals.schema.topic.HistoryHeaders;
 import io.annals.schema.topic.JsonHistoryEncoder;
+import io.annals.schema.topic.Marker;
 import io.annals.target.Batch;
 import io.annals.target.LastRecord;
 import io.annals.target.TargetFailure;
@@ -577,5 +578,60 @@ class HistoryWriterTest {
             write();
         }
         assertThat(plans()).containsExactly("a t");
+    }
+
+    private void mark(int partition, boolean begins) {
+        Marker marker = new Marker(1, begins, 2);
+        batch.add(
+                partition,
+                offset++,
+                1000 + offset,
+                ENCODER.key(marker.versionId()),
+                null,
+                HistoryHeaders.of("topic-id", marker));
+    }
+
+    @Test
+    void anAmendmentWaitsThroughAChangeOfTypeAndEachVersionsLastRecordCounts() throws SQLException {
+        writeInTurn(version(5, "n", "integer", 5L));
+        mark(0, true);
+        mark(1, true);
+        send(0, Action.OPEN, version(1, "n", "integer", 1L).closedAt(Instant.ofEpochSecond(5)), true);
+        send(0, Action.REVISE, version(5, "n", "integer", 6L), true);
+        send(1, Action.REVISE, version(5, "n", "integer", 6L), true);
+        write();
+        mark(0, false);
+        send(0, Action.CLOSE, version(5, "n", "integer", 6L).closedAt(Instant.ofEpochSecond(7)), false);
+        send(0, Action.OPEN, version(7, "n", "numeric", "7.5"), true);
+        write();
+        assertThat(query("SELECT n FROM t")).containsExactly("5");
+        assertThat(query("SELECT max(format) FROM annals_offsets")).containsExactly("3");
+
+        mark(1, false);
+        write();
+
+        assertThat(query("SELECT n || ' ' || is_current FROM t ORDER BY valid_from"))
+                .containsExactly("1 false", "6 false", "7.5 true");
+        assertThat(query("SELECT n FROM t_replaced_1")).containsExactly("5");
+        assertThat(query("SELECT max(format) FROM annals_offsets")).containsExactly("1");
+        assertThat(StagedRows.upTo(sql, table, 1)).isEmpty();
+    }
+
+    @Test
+    void rowsThatTheFirstFormatHasStagedAreAppliedWithTheRest() throws SQLException {
+        writeInTurn(plan(5, "now"));
+        mark(0, true);
+        write();
+        Sql.execute(sql, """
+                INSERT INTO annals_staged SELECT 't', 1, 0, '1@' || second, false, false, jsonb_build_object('id', '1', 'plan', 'cell',
+                  'version_id', '1@' || second, 'valid_from', to_timestamp(second)::text, 'valid_to', to_timestamp(second + 1)::text,
+                  'version_seq', '0', 'is_current', 'false') FROM generate_series(3, 4) second""");
+        send(Action.OPEN, plan(4, "typed").closedAt(Instant.ofEpochSecond(5)), true);
+        mark(0, false);
+        mark(1, false);
+        write();
+
+        assertThat(plans()).containsExactly("cell 4 f", "typed 5 f", "now t");
+        assertThat(query("SELECT count(*) FROM annals_staged")).containsExactly("0");
     }
 }
