@@ -23,7 +23,6 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
-import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -41,8 +40,8 @@ public final class CaptureEngine implements AutoCloseable {
         boolean passed(SourceRecord record);
     }
 
-    private final JsonConverter keys = converter(true);
-    private final JsonConverter values = converter(false);
+    private final SchemaOnceConverter keys = new SchemaOnceConverter(true);
+    private final SchemaOnceConverter values = new SchemaOnceConverter(false);
     private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private final AtomicReference<Exception> sendFailure = new AtomicReference<>();
     private final Producer<byte[], byte[]> producer;
@@ -83,12 +82,6 @@ public final class CaptureEngine implements AutoCloseable {
         return capture;
     }
 
-    private static JsonConverter converter(boolean forKeys) {
-        JsonConverter converter = new JsonConverter();
-        converter.configure(Map.of("schemas.enable", "true", "replace.null.with.default", "false"), forKeys);
-        return converter;
-    }
-
     private void send(
             List<RecordChangeEvent<SourceRecord>> events,
             DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer)
@@ -126,8 +119,8 @@ public final class CaptureEngine implements AutoCloseable {
         ProducerRecord<byte[], byte[]> converted = new ProducerRecord<>(
                 topic,
                 record.kafkaPartition(),
-                record.key() == null ? null : keys.fromConnectData(topic, record.keySchema(), record.key()),
-                record.value() == null ? null : values.fromConnectData(topic, record.valueSchema(), record.value()));
+                record.key() == null ? null : keys.bytes(topic, record.keySchema(), record.key()),
+                record.value() == null ? null : values.bytes(topic, record.valueSchema(), record.value()));
         record.headers()
                 .forEach(header -> converted
                         .headers()
@@ -135,7 +128,7 @@ public final class CaptureEngine implements AutoCloseable {
                                 header.key(),
                                 header.value() instanceof String text
                                         ? text.getBytes(UTF_8)
-                                        : keys.fromConnectData(topic, header.schema(), header.value())));
+                                        : keys.bytes(topic, header.schema(), header.value())));
         return converted;
     }
 

@@ -145,11 +145,12 @@ final class BinlogSource implements AutoCloseable {
                 table.name());
     }
 
-    long bytes(SourceTable table) throws SQLException {
+    long statistic(String column, SourceTable table) throws SQLException {
         return Sql.query(
                         connection,
                         row -> row.getLong(1),
-                        "SELECT coalesce(sum(data_length), 0) FROM information_schema.tables WHERE table_schema = ? AND table_name = ?",
+                        "SELECT coalesce(sum(" + column
+                                + "), 0) FROM information_schema.tables WHERE table_schema = ? AND table_name = ?",
                         table.schema(),
                         table.name())
                 .get(0);

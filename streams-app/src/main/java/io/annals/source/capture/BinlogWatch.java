@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import io.annals.deployment.source.Mend;
+import io.annals.history.order.Moment;
 import io.annals.source.catalog.BinlogDdl;
 import io.annals.source.catalog.Look;
 import io.annals.source.catalog.SeenTable;
@@ -52,7 +53,12 @@ final class BinlogWatch implements Watch {
 
         @Override
         public long bytes(SeenTable table, List<SeenTable.Partition> partitions) throws SQLException {
-            return source.bytes(table.table());
+            return source.statistic("data_length", table.table());
+        }
+
+        @Override
+        public long rows(SeenTable table) throws SQLException {
+            return source.statistic("table_rows", table.table());
         }
     }
 

@@ -8,6 +8,7 @@ import io.annals.config.Connector;
 import io.annals.source.catalog.Selection;
 import io.annals.source.catalog.SourceTable;
 import io.annals.source.catalog.TrackedTable;
+import io.annals.source.records.SnapshotProgress;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -99,7 +100,7 @@ final class CaptureLoop {
                     capture.messages().say("streaming " + names(tables.present()) + " " + reader);
                 }
                 told = true;
-                stream(streamed, new Run(List.of()));
+                stream(streamed, new Run(List.of(), false));
             }
         }
     }
@@ -127,14 +128,14 @@ final class CaptureLoop {
         capture.messages()
                 .say((due.isEmpty() ? "streaming " + names(tables.present()) : "taking a snapshot of " + names(due))
                         + " " + reader);
-        takeSnapshot(due, () -> stream(first, new Run(due)));
+        takeSnapshot(due, () -> stream(first, new Run(due, false)));
     }
 
     /** Streams only until Debezium has stored a position to resume from, or a stop is requested. */
     void storePosition(Map<String, String> streamed) throws IOException, SQLException {
         Map<String, String> eager = new HashMap<>(streamed);
         eager.put("offset.flush.interval.ms", "0");
-        stream(eager, new Run(List.of()) {
+        stream(eager, new Run(List.of(), false) {
             @Override
             boolean hasEnded() {
                 return isAbandoned() || (reached >= 0 && session.log().offset().isPresent());
@@ -146,12 +147,13 @@ final class CaptureLoop {
         Map<String, String> connector = session.settings(defaults, run.selection);
         connector.put("snapshot.mode", "no_data");
         connector.putAll(more);
+        connector.putAll(run.progress.settings());
         session.stream(connector, run);
     }
 
     private void snapshot(List<TrackedTable> due, Map<String, String> more) throws IOException, SQLException {
         capture.messages().say("taking a snapshot of " + names(due));
-        Run run = new Run(due) {
+        Run run = new Run(due, true) {
             @Override
             boolean goesOnAfterSnapshot() {
                 return false;
@@ -161,6 +163,7 @@ final class CaptureLoop {
                 defaults,
                 new Selection(due.stream().map(TrackedTable::table).collect(toSet()), run.selection.unreadColumns()));
         connector.putAll(more);
+        connector.putAll(run.progress.settings());
         for (TrackedTable table : due) {
             String rows = requireNonNull(table.snapshot()).rows();
             String overrides = "snapshot.select.statement.overrides";
@@ -282,13 +285,17 @@ final class CaptureLoop {
     private class Run implements CaptureSession.Flow {
         private final Selection selection;
         private final Relay relay;
+        private final SnapshotProgress progress;
         private final Map<TrackedTable, TrackedTable.Snapshot> snapshots = new HashMap<>();
 
         private final Selection streamed = tables.toStream();
         private volatile boolean abandoned;
         private volatile boolean snapshotting;
 
-        Run(List<TrackedTable> due) {
+        /** @param goesOn whether a snapshot may go on from where an earlier run has left it */
+        Run(List<TrackedTable> due, boolean goesOn) throws SQLException {
+            progress = new SnapshotProgress(
+                    due, watch::latest, settings.leavesSnapshotsAlone(), goesOn, capture.messages());
             relay = new Relay(settings, tables, watch, due);
             due.forEach(table -> snapshots.put(table, requireNonNull(table.snapshot())));
             snapshotting = !due.isEmpty();
@@ -351,10 +358,19 @@ final class CaptureLoop {
             }
             if (snapshotting && !CaptureSession.isInSnapshot(record)) {
                 endSnapshot();
+            } else if (snapshotting && Relay.isSnapshotRead(record)) {
+                progress.passed(record).ifPresent(this::store);
             }
             OptionalLong position = abandoned || snapshotting ? OptionalLong.empty() : watch.reached(record);
             position.ifPresent(past -> reached = past);
             return position.isPresent();
+        }
+
+        private void store(Runnable note) {
+            synchronized (CaptureLoop.this) {
+                note.run();
+                tables.store();
+            }
         }
 
         private void endSnapshot() {

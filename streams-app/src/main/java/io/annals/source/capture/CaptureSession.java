@@ -100,6 +100,10 @@ final class CaptureSession implements AutoCloseable {
                 "poll.interval.ms", "50",
                 "offset.flush.interval.ms", "1000",
                 "max.queue.size.in.bytes", Integer.toString(128 << 20)));
+        if (!block.given().containsKey("max.batch.size") && !block.given().containsKey("max.queue.size")) {
+            // A quarter of Debezium's. The garbage collector copies all that waits in the queue, time and again.
+            settings.putAll(Map.of("max.batch.size", "1024", "max.queue.size", "2048"));
+        }
         settings.putAll(defaults);
         settings.putAll(block.given());
         settings.keySet().removeIf(key -> key.startsWith("topic.creation."));

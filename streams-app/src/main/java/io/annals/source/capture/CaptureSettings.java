@@ -71,6 +71,14 @@ record CaptureSettings(Config config) {
         return given().containsKey("transforms");
     }
 
+    /** Whether a snapshot's queries, their order and their values are as Annals makes them. */
+    boolean leavesSnapshotsAlone() {
+        return given().keySet().stream()
+                .noneMatch(Pattern.compile(
+                                "transforms|converters|post\\.processors|column\\.(mask|truncate).*|snapshot\\.(select|query|max\\.threads).*")
+                        .asMatchPredicate());
+    }
+
     boolean takesSnapshots() {
         return !"no_data".equals(given().get("snapshot.mode"));
     }

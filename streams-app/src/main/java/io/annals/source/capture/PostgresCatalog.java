@@ -225,6 +225,15 @@ final class PostgresCatalog {
         }
 
         @Override
+        public long rows(SeenTable table) throws SQLException {
+            return Long.parseLong(Sql.texts(
+                            connection,
+                            "SELECT coalesce(sum(greatest(reltuples, 0)), 0)::bigint FROM pg_class WHERE oid = ANY (?::bigint[]::oid[])",
+                            oids(partitions(table)))
+                    .get(0));
+        }
+
+        @Override
         public Optional<String> condition(SeenTable.Partition partition) throws SQLException {
             return unlessLocked("SELECT pg_get_partition_constraintdef(?::bigint::oid)", partition.oid());
         }

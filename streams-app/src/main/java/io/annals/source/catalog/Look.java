@@ -24,6 +24,9 @@ public interface Look {
     /** Returns the size of these partitions, or of the whole table if there are none. */
     long bytes(SeenTable table, List<SeenTable.Partition> partitions) throws SQLException;
 
+    /** Returns about how many rows the table has, by the source's statistics. 0 if they do not tell. */
+    long rows(SeenTable table) throws SQLException;
+
     /** Returns the condition that a partition's rows meet; empty if it cannot be read now. */
     default Optional<String> condition(SeenTable.Partition partition) throws SQLException {
         return Optional.empty();

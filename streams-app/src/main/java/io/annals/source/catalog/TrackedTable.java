@@ -29,6 +29,13 @@ public final class TrackedTable {
      */
     public record Snapshot(boolean first, @Nullable String rows) {}
 
+    /**
+     * How far the snapshot that is due has come, if it reads in the order of the key's first column.
+     *
+     * @param key that column's value in the last row that Kafka has
+     */
+    public record ReadUpTo(String key, long rows) {}
+
     private final String topic;
     private final SourceTable firstName;
     private final Fields fields = new Fields();
@@ -44,6 +51,7 @@ public final class TrackedTable {
     private final Set<String> withheld = new TreeSet<>();
 
     private @Nullable Snapshot snapshot;
+    private @Nullable ReadUpTo readUpTo;
     private TableReport.@Nullable Trouble trouble;
     private String generation = "";
     private boolean away;
@@ -105,6 +113,7 @@ public final class TrackedTable {
     }
 
     public void setAway(boolean isAway) {
+        readUpTo = isAway ? null : readUpTo;
         away = isAway;
     }
 
@@ -167,6 +176,7 @@ public final class TrackedTable {
             versions.subList(0, versions.size() - versionsAt(oldest).size()).clear();
             versions.add(version);
         }
+        readUpTo = now.equals(seen) ? readUpTo : null;
         seen = now;
     }
 
@@ -175,6 +185,7 @@ public final class TrackedTable {
         boolean restarted = !versions.isEmpty() && !generation.equals(next);
         generation = next;
         if (restarted) {
+            readUpTo = null;
             TableVersion last = latest();
             versions.clear();
             versions.add(
@@ -186,11 +197,13 @@ public final class TrackedTable {
 
     /** Ties the table to a generation that reads on in the same log, and has missed nothing of the table. */
     public void continueIn(String next) {
+        readUpTo = null;
         generation = next;
     }
 
     /** Notes the fields that are sent from now on, and returns those that were not before. */
     List<String> send(Set<String> live) {
+        readUpTo = sent.equals(live) ? readUpTo : null;
         List<String> added =
                 live.stream().filter(field -> !sent.contains(field)).sorted().toList();
         sent = new TreeSet<>(live);
@@ -212,6 +225,7 @@ public final class TrackedTable {
 
     /** Asks for a snapshot, which also covers one that is due already. */
     public void requestSnapshot(Snapshot next) {
+        readUpTo = null;
         snapshot = snapshot == null
                 ? next
                 : new Snapshot(
@@ -222,6 +236,7 @@ public final class TrackedTable {
     /** Notes that a snapshot is in Kafka. One that has been asked for since it began stays due. */
     @SuppressWarnings("ReferenceEquality") // Each request makes a new one, which may be equal.
     public void snapshotTaken(Snapshot taken) {
+        readUpTo = null;
         if (taken == snapshot) {
             snapshot = null;
         } else {
@@ -229,8 +244,20 @@ public final class TrackedTable {
         }
     }
 
+    /** Null if the snapshot must start at the beginning, as it must after any change of the table or of what is sent of it. */
+    public @Nullable ReadUpTo readUpTo() {
+        return readUpTo;
+    }
+
+    /** Does nothing if the snapshot is no longer the one that is due, or the table has changed since it began. */
+    @SuppressWarnings("ReferenceEquality") // Each request makes a new one, which may be equal.
+    public void noteReadUpTo(Snapshot taken, SeenTable then, ReadUpTo reached) {
+        readUpTo = taken == snapshot && then.equals(seen) ? reached : readUpTo;
+    }
+
     /** Has the snapshot that is due wait for the stream. */
     public void putSnapshotOff() {
+        readUpTo = null;
         snapshot = snapshot == null ? null : new Snapshot(false, snapshot.rows);
     }
 

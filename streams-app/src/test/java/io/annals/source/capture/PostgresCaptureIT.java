@@ -18,6 +18,7 @@ import io.annals.testing.Servers;
 import io.annals.testing.Workload;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -129,6 +130,29 @@ class PostgresCaptureIT {
         app.capture("", ONE);
         app.caughtUp();
         assertThat(differences("id")).isEmpty();
+    }
+
+    @Test
+    @Tag("slow")
+    void aLargeSnapshotThatIsCutOffGoesOnWhereItWas() throws Exception {
+        // The rows lie in the opposite of the key's order, and the statistics say that the table is large.
+        app.execute(
+                "CREATE TABLE t (id integer PRIMARY KEY, n integer) WITH (autovacuum_enabled = false);"
+                        + " INSERT INTO t SELECT id, 0 FROM generate_series(30000, 1, -1) id; UPDATE pg_class SET reltuples = 50000 WHERE oid = 't'::regclass");
+        app.capture("max.batch.size: 100, max.queue.size: 200", ONE);
+        Running job = app.start();
+        await().pollInterval(Duration.ofMillis(20))
+                .ignoreExceptions()
+                .until(() -> app.records("capture.ledger").stream()
+                        .anyMatch(entry -> new String(entry.value(), UTF_8).contains("\"key\":\"20000\"")));
+        job.stop();
+        app.execute(
+                "DELETE FROM t WHERE id IN (1, 29999); UPDATE t SET n = 1 WHERE id IN (2, 29998); UPDATE t SET id = 0 WHERE id = 30000");
+
+        assertThat(app.caughtUp()).contains("goes on after 20,000 rows");
+
+        assertThat(differences("id, n")).isEmpty();
+        assertThat(app.records("public.t")).hasSizeLessThan(45_000);
     }
 
     @Test
