@@ -67,8 +67,8 @@ final class HistoryTask {
         entries = context.getStateStore(HistoryNames.PROGRESS_STORE);
         keys = new KeyStore(
                 context.getStateStore(HistoryNames.KEYS_STORE),
-                new RecentEntries(shared.services().budget().recentStateBytes()
-                        / shared.start().input().partitions()),
+                shared.services().budget().recentStateBytes()
+                        / shared.start().input().partitions(),
                 shared.columns()::remember);
 
         byte[] stored = entries.get(Progress.ENTRY);

@@ -33,9 +33,14 @@ final class KeyStore {
     private final boolean hasSeeds;
     private final RecentEntries recent;
 
-    KeyStore(KeyValueStore<Bytes, byte[]> store, RecentEntries recent, Consumer<Layout> known) {
+    /** Null unless it has the name of every state. */
+    private final @Nullable WrittenNames written;
+
+    /** @param heapBytes what it may use to ask RocksDB less often */
+    KeyStore(KeyValueStore<Bytes, byte[]> store, long heapBytes, Consumer<Layout> known) {
         this.store = store;
-        this.recent = recent;
+        written = hasAny(store, KeyEntry.STATE) ? null : new WrittenNames(heapBytes / 8);
+        recent = new RecentEntries(written == null ? heapBytes : heapBytes - heapBytes / 8);
         Layouts layouts = new Layouts((id, layout) -> store.put(entry(KeyEntry.LAYOUT, Long.toHexString(id)), layout));
         codec = new KeyStateCodec(layouts);
         retainedCodec = new RetainedCodec(codec);
@@ -43,9 +48,12 @@ final class KeyStore {
                 store.prefixScan(KeyEntry.LAYOUT.name(""), new ByteArraySerializer())) {
             stored.forEachRemaining(layout -> known.accept(layouts.load(layout.value)));
         }
-        try (KeyValueIterator<Bytes, byte[]> seeds =
-                store.prefixScan(KeyEntry.SEED.name(""), new ByteArraySerializer())) {
-            hasSeeds = seeds.hasNext();
+        hasSeeds = hasAny(store, KeyEntry.SEED);
+    }
+
+    private static boolean hasAny(KeyValueStore<Bytes, byte[]> store, KeyEntry kind) {
+        try (KeyValueIterator<Bytes, byte[]> entries = store.prefixScan(kind.name(""), new ByteArraySerializer())) {
+            return entries.hasNext();
         }
     }
 
@@ -69,7 +77,10 @@ final class KeyStore {
 
     private @Nullable KeyState find(KeyEntry kind, Key key) {
         Bytes name = entry(kind, key.text());
-        byte[] remembered = recent.get(name);
+        if (kind == KeyEntry.STATE && written != null && !written.mayHave(name.get())) {
+            return null;
+        }
+        byte[] remembered = recent.get(name.get());
         byte[] stored = remembered != null ? remembered : store.get(name);
         return stored == null ? null : codec.decode(stored);
     }
@@ -116,7 +127,10 @@ final class KeyStore {
         for (KeyValue<Bytes, byte[]> entry : entries) {
             store.put(entry.key, entry.value);
             if (KeyEntry.STATE.isKindOf(entry.key.get())) {
-                recent.put(entry.key, entry.value);
+                recent.put(entry.key.get(), entry.value);
+                if (written != null) {
+                    written.add(entry.key.get());
+                }
             }
         }
     }

@@ -1,44 +1,95 @@
 package io.annals.engine.stream;
 
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import org.apache.kafka.common.utils.Bytes;
+import com.dynatrace.hash4j.hashing.Hashing;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A cache of the entries that a task wrote last. Rows change in bursts, and reading one from RocksDB takes a fifth of a
- * change's time.
+ * change's time. The entries lie in one ring of bytes, where the newest overwrite the oldest: as objects, they would keep
+ * the garbage collector busy for as long as they save.
  */
 final class RecentEntries {
-    /** About what an entry's objects take, besides its name and value. */
-    private static final int OVERHEAD = 120;
+    private static final int FIRST_RING = 1 << 14;
+    private static final int RING_BYTES_PER_SLOT = 96;
+    private static final int HEAD = 2 * Integer.BYTES;
 
-    private final Map<Bytes, byte[]> entries = new LinkedHashMap<>();
-    private long room;
+    /** A name's hash picks a group of so many slots, and gives it a tag that no other slot of the group has. */
+    private static final int GROUP = 4;
+
+    private static final int TAG_BITS = 16;
+    private static final long TAG = (1 << TAG_BITS) - 1;
+
+    private final int capacity;
+
+    /** Each is an entry's position among all bytes ever written, followed by its tag. 0 is empty. */
+    private final long[] slots;
+
+    private ByteBuffer ring;
+    private long written;
 
     RecentEntries(long bytes) {
-        room = bytes;
+        slots = new long[GROUP * Math.toIntExact(1 + bytes / (GROUP * (RING_BYTES_PER_SLOT + Long.BYTES)))];
+        capacity = slots.length * RING_BYTES_PER_SLOT;
+        ring = ByteBuffer.allocate(Math.min(FIRST_RING, capacity));
     }
 
     /** Null when the store must be asked. */
-    byte @Nullable [] get(Bytes name) {
-        return entries.get(name);
+    byte @Nullable [] get(byte[] name) {
+        long hash = hash(name);
+        long slot = slots[slot(hash)];
+        long position = slot >>> TAG_BITS;
+        if ((slot & TAG) != tag(hash) || position < written - capacity) {
+            return null;
+        }
+        int start = (int) (position % capacity);
+        int nameEnd = start + HEAD + ring.getInt(start);
+        return Arrays.equals(ring.array(), start + HEAD, nameEnd, name, 0, name.length)
+                ? Arrays.copyOfRange(ring.array(), nameEnd, nameEnd + ring.getInt(start + Integer.BYTES))
+                : null;
     }
 
     /** Must be called for every write of a name that is ever looked up here, or a stale value would be returned. */
-    void put(Bytes name, byte @Nullable [] value) {
-        room += size(name, entries.remove(name)) - size(name, value);
-        if (value != null) {
-            entries.put(name, value);
+    void put(byte[] name, byte @Nullable [] value) {
+        long hash = hash(name);
+        int slot = slot(hash);
+        if (value == null || (long) HEAD + name.length + value.length > capacity / 2) {
+            slots[slot] = 0;
+            return;
         }
-        for (Iterator<Map.Entry<Bytes, byte[]>> oldest = entries.entrySet().iterator(); room < 0; oldest.remove()) {
-            Map.Entry<Bytes, byte[]> entry = oldest.next();
-            room += size(entry.getKey(), entry.getValue());
+        int size = HEAD + name.length + value.length;
+        int start = (int) (written % capacity);
+        if (start + size > capacity) {
+            written += capacity - start;
+            start = 0;
         }
+        if (start + size > ring.capacity()) {
+            ring = ByteBuffer.wrap(Arrays.copyOf(ring.array(), (int) Math.min(capacity, 4L * (start + size))));
+        }
+        ring.position(start).putInt(name.length).putInt(value.length).put(name).put(value);
+        slots[slot] = (written << TAG_BITS) | tag(hash);
+        written += size;
     }
 
-    private static int size(Bytes name, byte @Nullable [] value) {
-        return value == null ? 0 : OVERHEAD + name.get().length + value.length;
+    private static long hash(byte[] name) {
+        return Hashing.xxh3_64().hashBytesToLong(name);
+    }
+
+    private static long tag(long hash) {
+        return (hash & TAG) | 1;
+    }
+
+    /** Returns the slot of the hash's group that has its tag, or else the oldest. */
+    private int slot(long hash) {
+        int first = GROUP * (int) ((hash >>> TAG_BITS) % (slots.length / GROUP));
+        int oldest = first;
+        for (int i = first; i < first + GROUP; i++) {
+            if ((slots[i] & TAG) == tag(hash)) {
+                return i;
+            }
+            oldest = Long.compareUnsigned(slots[i], slots[oldest]) < 0 ? i : oldest;
+        }
+        return oldest;
     }
 }

@@ -5,33 +5,49 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
-import org.apache.kafka.common.utils.Bytes;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RecentEntriesTest {
+    private static byte[] name(int number) {
+        return new byte[] {(byte) (number >> 8), (byte) number};
+    }
+
     @Test
     void itAnswersWithTheLastWriteOrNotAtAllAndStaysWithinItsRoom() {
-        int room = 5000;
+        int room = 40_000;
         RecentEntries recent = new RecentEntries(room);
-        Map<Bytes, byte[]> store = new HashMap<>();
+        Map<Integer, byte[]> store = new HashMap<>();
         Random random = new Random(1);
-        for (int i = 0; i < 5000; i++) {
-            Bytes name = Bytes.wrap(new byte[] {(byte) random.nextInt(40)});
+        for (int i = 0; i < 3000; i++) {
+            int number = random.nextInt(600);
             int kind = random.nextInt(20);
-            byte[] value = kind == 0 ? null : new byte[kind == 1 ? 2 * room : random.nextInt(300)];
-            store.put(name, value);
-            recent.put(name, value);
+            byte[] value = kind == 0 ? null : new byte[kind == 1 ? room : random.nextInt(300)];
+            if (value != null) {
+                random.nextBytes(value);
+            }
+            store.put(number, value);
+            recent.put(name(number), value);
 
-            assertThat(recent.get(name)).isSameAs(kind == 1 ? null : value);
+            assertThat(recent.get(name(number))).isEqualTo(kind == 1 ? null : value);
             int held = 0;
-            for (Map.Entry<Bytes, byte[]> stored : store.entrySet()) {
-                byte[] answer = recent.get(stored.getKey());
+            for (Map.Entry<Integer, byte[]> stored : store.entrySet()) {
+                byte[] answer = recent.get(name(stored.getKey()));
                 if (answer != null) {
-                    assertThat(answer).isSameAs(stored.getValue());
+                    assertThat(answer).isEqualTo(stored.getValue());
                     held += answer.length;
                 }
             }
             assertThat(held).isLessThan(room);
         }
+    }
+
+    @Test
+    void itKeepsNearlyAllThatFits() {
+        RecentEntries recent = new RecentEntries(1 << 20);
+        IntStream.range(0, 4000).forEach(number -> recent.put(name(number), new byte[200]));
+
+        assertThat(IntStream.range(0, 4000).filter(number -> recent.get(name(number)) != null))
+                .hasSizeGreaterThan(3800);
     }
 }
