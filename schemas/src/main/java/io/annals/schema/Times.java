@@ -11,6 +11,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Converts times to and from numbers and ISO 8601, at PostgreSQL's resolution of a microsecond. */
 public final class Times {
@@ -90,6 +91,17 @@ public final class Times {
             throw new DateTimeException("out of range");
         }
         return date;
+    }
+
+    /** Quickly reads the usual spellings of a time of day with its date, in UTC or without a zone. Returns null for any other text. */
+    public static @Nullable Instant parseUsual(String text, ZoneId zone) {
+        try {
+            Instant inUtc = UtcText.parse(text);
+            Instant local = inUtc != null ? null : UtcText.parse(text + "Z");
+            return local == null ? inUtc : instant(utc(local), zone);
+        } catch (DateTimeException noSuchDay) {
+            return null;
+        }
     }
 
     /** Reads ISO 8601, with a space allowed for the T, as a LocalDate, a LocalDateTime or an Instant. */

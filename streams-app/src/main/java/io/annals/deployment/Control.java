@@ -27,6 +27,7 @@ import org.apache.commons.lang3.Strings;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A deployment's control topic, through which its copies and commands agree: pauses, amendments, incidents, erasures,
@@ -36,6 +37,7 @@ public final class Control {
     private static final long FORMAT = 1;
     private static final String SETTINGS = "/settings";
     private static final String AMENDMENT = "/amendment/";
+    private static final String UNFINISHED = "/unfinished";
     private static final String INCIDENT = "/incident/";
     private static final String ERASED = "/erased/";
     private static final String PRUNED = "/pruned/";
@@ -60,11 +62,37 @@ public final class Control {
     /** A claim to some {@link Work}. It lapses unless its holder renews it, with a later time. */
     public record Lease(String holder, String command, Instant until) {}
 
+    /**
+     * An amendment that is published piece by piece from its journal. The history stays paused until all of it is.
+     *
+     * @param historyTopic the id of the topic that it amends, as the next is that of the journal
+     * @param next the journal's first offset that is not published yet
+     * @param lastPart the offset from which all must be published in one transaction
+     * @param records how many are left to publish
+     */
+    public record Unfinished(
+            String command,
+            String historyTopic,
+            String journalTopic,
+            long next,
+            long lastPart,
+            long end,
+            long records) {
+        /** Returns it as it is once so many more records, up to this offset, are published. */
+        public Unfinished from(long offset, long published) {
+            return new Unfinished(command, historyTopic, journalTopic, offset, lastPart, end, records - published);
+        }
+    }
+
     /** A history's leases, and a number that changes with each of its amendments. */
-    public record PauseState(List<Lease> leases, long revision) {
+    public record PauseState(List<Lease> leases, @Nullable Unfinished unfinished, long revision) {
+        public boolean isPaused() {
+            return !leases.isEmpty() || unfinished != null;
+        }
+
         /** Whether no amendment has begun since the history had this revision. */
         public boolean isUntouchedSince(long known) {
-            return leases.isEmpty() && revision == known;
+            return !isPaused() && revision == known;
         }
 
         public Optional<Lease> heldAt(Instant now) {
@@ -106,7 +134,10 @@ public final class Control {
             log.refresh();
             long revision = log.offsets(history.kafkaName() + AMENDMENT).values().stream()
                     .reduce(-1L, Math::max);
-            return new PauseState(leases(history, Work.AMENDMENT), revision);
+            return new PauseState(
+                    leases(history, Work.AMENDMENT),
+                    log.find(history.kafkaName() + UNFINISHED, Unfinished.class).orElse(null),
+                    revision);
         }
     }
 
@@ -126,6 +157,12 @@ public final class Control {
 
     void release(HistoryId history, Work work, String holder) {
         send(log.removal(history.kafkaName() + work.prefix + holder));
+    }
+
+    /** Null removes the entry. */
+    public ProducerRecord<byte[], byte[]> unfinishedRecord(HistoryId history, @Nullable Unfinished left) {
+        String key = history.kafkaName() + UNFINISHED;
+        return left == null ? log.removal(key) : log.record(ControlLog.LATEST_FORMAT, key, left);
     }
 
     /** As of the last look at the topic. Dead letters are not among them, since they have a topic of their own. */

@@ -28,6 +28,7 @@ public record HistoryNames(String deployment, HistoryConfig history) {
     public static List<String> topicNames(String deployment, String kafkaName, String historyTopic) {
         String application = applicationId(deployment, kafkaName);
         return List.of(
+                journal(application),
                 changelog(application, PROGRESS_STORE),
                 changelog(application, KEYS_STORE),
                 OutputSettings.deadLetterTopic(historyTopic),
@@ -36,6 +37,15 @@ public record HistoryNames(String deployment, HistoryConfig history) {
 
     private static String changelog(String applicationId, String store) {
         return applicationId + "-" + store + "-changelog";
+    }
+
+    /** The topic that holds a large amendment until all of it is published. */
+    public String journal() {
+        return journal(applicationId());
+    }
+
+    private static String journal(String applicationId) {
+        return applicationId + "-amend-journal";
     }
 
     public String writerGroup() {

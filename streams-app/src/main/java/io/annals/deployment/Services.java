@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.annals.base.Messages;
 import io.annals.base.Meter;
+import io.annals.base.ParallelWork;
 import io.annals.base.Problem;
 import io.annals.base.Shutdown;
 import io.annals.base.Timings;
@@ -26,6 +27,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -116,7 +118,7 @@ public record Services(
         return new Meter(work, total, messages, shutdown);
     }
 
-    /** Hands on the committed records between the offsets, and tells how far it has come. */
+    /** Hands on the committed records between the offsets, and tells how far it has come. It fetches on this thread, while another takes the records. */
     public void read(
             Topic topic,
             Map<Integer, Long> from,
@@ -127,10 +129,13 @@ public record Services(
                 until.entrySet().stream()
                         .mapToLong(end -> Math.max(0, end.getValue() - from.getOrDefault(end.getKey(), 0L)))
                         .sum());
-        cluster.reader().readAll(topic, from, until, record -> {
-            meter.add(1);
-            each.accept(record);
-        });
+        try (ParallelWork<ConsumerRecord<byte[], byte[]>, Boolean> work = ParallelWork.inOrder("reader", each)) {
+            cluster.reader().readAll(topic, from, until, record -> {
+                meter.add(1);
+                work.add(record, ArrayUtils.getLength(record.value()));
+            });
+            work.finish();
+        }
     }
 
     /** Reads a topic, if it exists, from the offsets in {@code next} to its end, and moves them there. */

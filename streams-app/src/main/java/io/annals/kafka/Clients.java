@@ -129,6 +129,9 @@ public final class Clients {
      */
     public Transactional transactional(String id, Duration longest) {
         Producer<byte[], byte[]> producer = producer(Map.of(
+                // It waits this long several times before its first transaction, and once between any two.
+                ProducerConfig.RETRY_BACKOFF_MS_CONFIG,
+                settings("producer.", Map.of()).getOrDefault(ProducerConfig.RETRY_BACKOFF_MS_CONFIG, 10),
                 ProducerConfig.TRANSACTIONAL_ID_CONFIG,
                 id,
                 ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,

@@ -3,7 +3,6 @@ package io.annals.state;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.annals.base.Problem;
-import java.util.Arrays;
 
 /** The kinds of entry in a partition's key store. An entry's name is its kind's letter and a text. */
 public enum KeyEntry {
@@ -31,10 +30,12 @@ public enum KeyEntry {
     }
 
     public static KeyEntry of(byte[] name) {
-        return Arrays.stream(values())
-                .filter(kind -> kind.isKindOf(name))
-                .findAny()
-                .orElseThrow(() -> Problem.stop("the stored state has an entry that needs a later version of Annals"));
+        for (KeyEntry kind : values()) {
+            if (kind.isKindOf(name)) {
+                return kind;
+            }
+        }
+        throw Problem.stop("the stored state has an entry that needs a later version of Annals");
     }
 
     public static String text(byte[] name) {

@@ -6,15 +6,15 @@ import io.annals.schema.Column;
 import io.annals.schema.ColumnType;
 import io.annals.schema.Layout;
 import java.nio.ByteBuffer;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /** The layouts of one partition's stored rows. A row names its layout by a hash, so each layout is stored once. */
 public final class Layouts {
-    private final Map<Long, Layout> byId = new HashMap<>();
-    private final Map<Layout, Long> ids = new HashMap<>();
+    private final Map<Long, Layout> byId = new ConcurrentHashMap<>();
+    private final Map<Layout, Long> ids = new ConcurrentHashMap<>();
     private final BiConsumer<Long, byte[]> store;
 
     /** @param store is given the id and the bytes of each layout that is not stored yet */

@@ -23,9 +23,10 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.RocksObject;
+import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 
-/** A sorted map on disk, for as long as one command runs. What a killed command left is removed by its next run. */
+/** A sorted map on disk, for as long as one command runs. What a killed command left is removed by its next run. For many threads. */
 public final class Scratch implements AutoCloseable {
     /** Keeps the users of one scratch store apart. It is the first byte of each entry's name. */
     public enum Space {
@@ -39,8 +40,16 @@ public final class Scratch implements AutoCloseable {
         TOPIC_ROWS,
         LAST_ROWS,
         SUSPECTS,
-        CHECKED
+        CHECKED,
+        TOUCHED,
+        DECIDED,
+        DECIDED_AGAIN
     }
+
+    private static final int BATCH_BYTES = 256 << 10;
+
+    /** Most entries are read once, so merging files sooner would cost more than it saves. */
+    private static final int UNMERGED_FILES = 48;
 
     private final Path directory;
     private final BloomFilter filter;
@@ -48,6 +57,11 @@ public final class Scratch implements AutoCloseable {
     private final Options options;
     private final WriteOptions unlogged;
     private final RocksDB database;
+
+    /** What has been put and not yet written. Writing entries one by one takes twice as long. */
+    private final WriteBatch batch;
+
+    private int batchBytes;
 
     public Scratch(Path dataDir, String name) throws IOException {
         RocksDB.loadLibrary();
@@ -59,8 +73,13 @@ public final class Scratch implements AutoCloseable {
         filter = new BloomFilter(10);
         cache = new LRUCache(64 << 20);
         unlogged = new WriteOptions().setDisableWAL(true);
+        batch = new WriteBatch();
         options = new Options()
                 .setCreateIfMissing(true)
+                .setLevel0FileNumCompactionTrigger(UNMERGED_FILES)
+                .setMaxBytesForLevelBase(UNMERGED_FILES * (64L << 20))
+                .setLevel0SlowdownWritesTrigger(4 * UNMERGED_FILES)
+                .setLevel0StopWritesTrigger(8 * UNMERGED_FILES)
                 .setAvoidFlushDuringShutdown(true)
                 .setCompressionType(CompressionType.LZ4_COMPRESSION)
                 .setTableFormatConfig(new BlockBasedTableConfig()
@@ -86,7 +105,10 @@ public final class Scratch implements AutoCloseable {
 
     @SuppressWarnings("EnumOrdinal") // No entry outlives the process.
     private static byte[] entry(Space space, byte[] name) {
-        return ArrayUtils.addFirst(name, (byte) space.ordinal());
+        byte[] entry = new byte[1 + name.length];
+        entry[0] = (byte) space.ordinal();
+        System.arraycopy(name, 0, entry, 1, name.length);
+        return entry;
     }
 
     public void put(Space space, String name, byte @Nullable [] value) {
@@ -94,15 +116,31 @@ public final class Scratch implements AutoCloseable {
     }
 
     /** A null value removes the entry. */
-    public void put(Space space, byte[] name, byte @Nullable [] value) {
+    public synchronized void put(Space space, byte[] name, byte @Nullable [] value) {
         try {
             if (value == null) {
-                database.delete(unlogged, entry(space, name));
+                batch.delete(entry(space, name));
             } else {
-                database.put(unlogged, entry(space, name), value);
+                batch.put(entry(space, name), value);
             }
         } catch (RocksDBException failure) {
             throw failed(failure);
+        }
+        batchBytes += 1 + name.length + ArrayUtils.getLength(value);
+        if (batchBytes >= BATCH_BYTES) {
+            flush();
+        }
+    }
+
+    private synchronized void flush() {
+        if (batchBytes > 0) {
+            try {
+                database.write(unlogged, batch);
+            } catch (RocksDBException failure) {
+                throw failed(failure);
+            }
+            batch.clear();
+            batchBytes = 0;
         }
     }
 
@@ -111,6 +149,7 @@ public final class Scratch implements AutoCloseable {
     }
 
     public byte @Nullable [] get(Space space, byte[] name) {
+        flush();
         try {
             return database.get(entry(space, name));
         } catch (RocksDBException failure) {
@@ -126,7 +165,8 @@ public final class Scratch implements AutoCloseable {
 
     /** Returns the entries whose names start with the prefix, in order. Later writes do not show. */
     public Cursor scan(Space space, byte[] prefix) {
-        return new Cursor(entry(space, prefix));
+        flush();
+        return new Cursor(space, prefix);
     }
 
     /** Hands on each entry of a space whose names are {@link #numbers}, in order. */
@@ -142,11 +182,20 @@ public final class Scratch implements AutoCloseable {
 
     public final class Cursor implements AutoCloseable {
         private final RocksIterator entries = database.newIterator();
-        private final byte[] prefix;
+        private final Space space;
+        private byte[] prefix;
         private byte @Nullable [] name;
 
-        private Cursor(byte[] prefix) {
-            this.prefix = prefix;
+        private Cursor(Space space, byte[] first) {
+            this.space = space;
+            prefix = entry(space, first);
+            entries.seek(prefix);
+            look();
+        }
+
+        /** Goes on with the entries of another prefix, as they were when the scan began. */
+        public void restart(byte[] other) {
+            prefix = entry(space, other);
             entries.seek(prefix);
             look();
         }
@@ -201,6 +250,6 @@ public final class Scratch implements AutoCloseable {
     }
 
     private void closeSettings() {
-        List.of(unlogged, options, filter, cache).forEach(RocksObject::close);
+        List.of(batch, unlogged, options, filter, cache).forEach(RocksObject::close);
     }
 }

@@ -4,16 +4,16 @@ import io.annals.history.model.Event;
 import io.annals.schema.Version;
 import io.annals.schema.table.TableLayout;
 import io.annals.schema.table.TableRow;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 
-/** Rows, versions and changes as bytes that only this instance can read, for work that is larger than memory. */
+/** Rows, versions and changes as bytes that only this instance can read, for work that is larger than memory. For many threads. */
 public final class ScratchCodec {
     private final KeyStateCodec states = new KeyStateCodec(new Layouts((id, layout) -> {}));
-    private final List<TableLayout> tables = new ArrayList<>();
-    private final Map<TableLayout, Integer> tableNumbers = new HashMap<>();
+    private final List<TableLayout> tables = new CopyOnWriteArrayList<>();
+    private final Map<TableLayout, Integer> tableNumbers = new ConcurrentHashMap<>();
 
     public KeyStateCodec states() {
         return states;
@@ -23,7 +23,7 @@ public final class ScratchCodec {
         Encoder out = new Encoder();
         out.number(tableNumbers.computeIfAbsent(row.table(), table -> {
             tables.add(table);
-            return tables.size() - 1;
+            return tables.indexOf(table);
         }));
         states.write(out, row.row());
         return out.done();

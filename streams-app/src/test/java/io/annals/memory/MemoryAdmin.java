@@ -19,6 +19,7 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.CreatePartitionsResult;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.CreateTopicsResult;
+import org.apache.kafka.clients.admin.DeleteTopicsResult;
 import org.apache.kafka.clients.admin.DescribeConfigsResult;
 import org.apache.kafka.clients.admin.DescribeTopicsResult;
 import org.apache.kafka.clients.admin.GroupListing;
@@ -26,10 +27,12 @@ import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsResult;
 import org.apache.kafka.clients.admin.ListGroupsResult;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.ListTopicsResult;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.admin.TopicListing;
 import org.apache.kafka.clients.admin.internals.CoordinatorKey;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.GroupState;
@@ -155,5 +158,19 @@ public final class MemoryAdmin {
             String group, Map<TopicPartition, OffsetAndMetadata> offsets) throws ReflectiveOperationException {
         kafka.offsets(group).putAll(offsets);
         return result(AlterConsumerGroupOffsetsResult.class, completedFuture(Map.of()));
+    }
+
+    public DeleteTopicsResult deleteTopics(Collection<String> names) throws ReflectiveOperationException {
+        kafka.topics.keySet().removeAll(names);
+        return result(DeleteTopicsResult.class, null, Map.of());
+    }
+
+    public ListTopicsResult listTopics() throws ReflectiveOperationException {
+        return result(
+                ListTopicsResult.class,
+                completedFuture(kafka.topics.entrySet().stream()
+                        .collect(toMap(
+                                Map.Entry::getKey,
+                                topic -> new TopicListing(topic.getKey(), topic.getValue().id, false)))));
     }
 }

@@ -31,6 +31,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -45,6 +46,9 @@ public final class MemoryKafka implements ClientFactory {
     /** Is called before each transaction commits, and may throw as a broker would. */
     public volatile Runnable beforeCommit = () -> {};
 
+    /** The brokers' transaction.max.timeout.ms. No transaction is ever aborted for its length. */
+    public volatile int longestTransaction = Integer.MAX_VALUE;
+
     public final Set<String> activeGroups = ConcurrentHashMap.newKeySet();
     final Map<String, MemoryTopic> topics = new ConcurrentHashMap<>();
     private final Map<String, Map<TopicPartition, OffsetAndMetadata>> groups = new ConcurrentHashMap<>();
@@ -57,6 +61,10 @@ public final class MemoryKafka implements ClientFactory {
     /** It takes the place of any topic of that name, with a new id. */
     public void create(String topic, int partitions) {
         topics.put(topic, new MemoryTopic(partitions, Map.of()));
+    }
+
+    public boolean has(String topic) {
+        return topics.containsKey(topic);
     }
 
     public void grow(String topic, int partitions) {
@@ -92,7 +100,8 @@ public final class MemoryKafka implements ClientFactory {
 
     @Override
     public Producer<byte[], byte[]> producer(Map<String, Object> settings) {
-        MemoryProducer producer = new MemoryProducer();
+        MemoryProducer producer =
+                new MemoryProducer((int) settings.getOrDefault(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 0));
         Optional.ofNullable(settings.get(ProducerConfig.TRANSACTIONAL_ID_CONFIG))
                 .map(id -> transactional.put(id, producer))
                 .ifPresent(MemoryProducer::fence);
@@ -108,8 +117,11 @@ public final class MemoryKafka implements ClientFactory {
         private AtomicReference<Fate> fate = new AtomicReference<>(Fate.COMMITTED);
         private boolean fenced;
 
-        MemoryProducer() {
+        MemoryProducer(int transactionTimeout) {
             super(true, null, new ByteArraySerializer(), new ByteArraySerializer());
+            if (transactionTimeout > longestTransaction) {
+                initTransactionException = new KafkaException("larger than transaction.max.timeout.ms");
+            }
         }
 
         synchronized void fence() {

@@ -1,12 +1,19 @@
 package io.annals.run;
 
+import static io.annals.testing.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.annals.base.HistoryId;
+import io.annals.deployment.Control;
 import io.annals.embedded.EmbeddedBroker;
+import io.annals.schema.topic.HistoryHeaders;
 import io.annals.testing.Deployment;
 import io.annals.testing.Events;
+import io.annals.testing.Program;
 import io.annals.testing.Ran;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -91,7 +98,7 @@ class RestrictedClusterIT {
     }
 
     @Test
-    void aTruncateThatOutlastsTheBrokersLimitStopsWithTheCauseAndIsAppliedOnceThatIsRaised() throws Exception {
+    void aTruncateThatOutlastsTheBrokersLimitStopsWithoutAJournalAndWithOneOutlivesAKill() throws Exception {
         Path log = folder.resolve("broker");
         EmbeddedBroker broker = EmbeddedBroker.start(log);
         try (Deployment app = new Deployment(folder, broker.address())) {
@@ -99,7 +106,7 @@ class RestrictedClusterIT {
             String config = "kafka: {bootstrap.servers: '" + broker.address() + "', transaction.timeout.ms: %d}\n"
                     + "histories: [{name: t, topic: $.in}]";
             app.configureOnly(config.formatted(30_000));
-            for (int id = 0; id < 30_000; id++) {
+            for (int id = 0; id < 20_000; id++) {
                 String key = Events.json("{'id':" + id + "}");
                 app.send(new ProducerRecord<>(
                         app.topic("in"), Deployment.bytes(key), Deployment.bytes(Events.insert(1, key))));
@@ -107,27 +114,57 @@ class RestrictedClusterIT {
             app.flush();
             app.caughtUp();
             app.send(null, Events.truncate(2));
-            broker.close();
-            broker = EmbeddedBroker.start(
-                    log,
-                    settings -> settings.putAll(Map.of(
-                            "transaction.max.timeout.ms",
-                            "500",
-                            "transaction.abort.timed.out.transaction.cleanup.interval.ms",
-                            "50")));
-            app.configureOnly(config.formatted(500));
+            broker = restart(broker, log, 300);
+            app.configureOnly("create_topics: false\n" + config.formatted(300));
 
             Ran stopped = app.catchUp();
 
             assertThat(stopped.status()).isOne();
-            assertThat(stopped.err()).contains("nothing was changed", "Raise their transaction.max.timeout.ms");
+            assertThat(stopped.err())
+                    .contains(
+                            "must fit in one transaction",
+                            "nothing was changed",
+                            "Raise their transaction.max.timeout.ms");
 
-            broker.close();
-            broker = EmbeddedBroker.start(log);
-            app.configureOnly(config.formatted(30_000));
-            assertThat(app.caughtUp()).contains("amended: 30,000 rows added");
+            broker = restart(broker, log, 4000);
+            app.configureOnly("data_dir: state\n" + config.formatted(4000));
+            Control control = new Control(app.cluster, app.name);
+            HistoryId history = new HistoryId("t", "t", Map.of());
+            try (Program killed = Program.start(folder, "run")) {
+                await().pollInterval(Duration.ofMillis(10))
+                        .ignoreExceptions()
+                        .until(() -> control.current(history).unfinished() != null);
+                killed.kill();
+            }
+            app.configureOnly(config.formatted(4000));
+
+            assertThat(app.caughtUp()).contains("finishing annals run");
+            assertThat(app.records("history.t"))
+                    .filteredOn(record -> record.value() != null
+                            && HistoryHeaders.text(record.headers(), HistoryHeaders.ACTION)
+                                    .equals("open"))
+                    .hasSize(40_000);
+
+            app.configureOnly(config.formatted(4000).replace("$.in", "$.in, config: {hard_deletes: invalidate}"));
+            assertThat(app.amend("replay", "t", "--execute").get("removed").asInt())
+                    .isEqualTo(20_000);
+            assertThat(app.records("history.t"))
+                    .filteredOn(record -> record.value() == null)
+                    .hasSizeGreaterThan(20_000);
+            assertThat(app.cluster.topics().names()).noneMatch(name -> name.contains("journal"));
         } finally {
             broker.close();
         }
+    }
+
+    private static EmbeddedBroker restart(EmbeddedBroker broker, Path log, int longestTransaction) throws IOException {
+        broker.close();
+        return EmbeddedBroker.start(
+                log,
+                settings -> settings.putAll(Map.of(
+                        "transaction.max.timeout.ms",
+                        Integer.toString(longestTransaction),
+                        "transaction.abort.timed.out.transaction.cleanup.interval.ms",
+                        "50")));
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.annals.history.rules.Rules;
 import io.annals.input.debezium.SourceSettings;
 import io.annals.run.lake.StoredLake;
+import io.annals.schema.topic.JsonHistoryEncoder;
 import io.annals.testing.Cases;
 import io.annals.testing.Deployed;
 import io.annals.testing.Deployment;
@@ -12,6 +13,8 @@ import io.annals.testing.Events;
 import io.annals.testing.Ran;
 import io.annals.testing.Servers;
 import io.annals.testing.StoredDeployment;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -367,5 +370,64 @@ class StoredFormatsIT {
                 .contains("iceberg: changed the column unused from string to boolean")
                 .doesNotContain("created", "renamed");
         assertThat(app.annals("verify").out()).contains("no faults (4 rows, 4 rows in the lake)");
+    }
+
+    /** Spells a journal's record of format 1, in which nothing is left out. Headers are names and values by turns. */
+    private static void pack(DataOutputStream out, String topic, byte[] key, String... headers) throws IOException {
+        pack(out, Deployment.bytes(topic));
+        out.writeInt(0);
+        pack(out, key);
+        out.writeInt(-1);
+        out.writeInt(headers.length / 2);
+        for (String text : headers) {
+            pack(out, Deployment.bytes(text));
+        }
+    }
+
+    private static void pack(DataOutputStream out, byte[] bytes) throws IOException {
+        out.writeInt(0);
+        out.writeInt(bytes.length);
+        out.write(bytes);
+    }
+
+    @Test
+    void anAmendmentIsFinishedFromAJournalOfTheFirstFormat() throws Exception {
+        app.createTopic("in", 1);
+        app.createTopic("t-amend-journal", 1);
+        app.history("");
+        send(1, 10, 10);
+        send(1, 20, 20);
+        app.caughtUp();
+        String output = app.topic("history.t");
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        DataOutputStream out = new DataOutputStream(packed);
+        out.write(1);
+        for (String action : List.of("begin", "prune", "end")) {
+            boolean isMarker = !action.equals("prune");
+            String id = isMarker
+                    ? "annals-amendment-1-" + action
+                    : app.query("SELECT version_id FROM history.t WHERE n = 10").get(0);
+            String headers = "annals.format 1 annals.action " + action
+                    + (isMarker ? " annals.amendment 1 annals.partitions 1" : "");
+            pack(out, output, new JsonHistoryEncoder().key(id), headers.split(" ", -1));
+        }
+        String entry =
+                "{'format':2,'command':'prune','history_topic':'%s','journal_topic':'%s','next':0,'last_part':0,'end':1,'records':3}"
+                        .formatted(
+                                app.cluster.topics().find(output).orElseThrow().id(),
+                                app.cluster
+                                        .topics()
+                                        .find(app.topic("t-amend-journal"))
+                                        .orElseThrow()
+                                        .id());
+        app.send(new ProducerRecord<>(app.topic("t-amend-journal"), packed.toByteArray()));
+        app.send(new ProducerRecord<>(
+                app.topic("control"), Deployment.bytes("t/unfinished"), Deployment.bytes(Events.json(entry))));
+        app.flush();
+        assertThat(app.annals("status").out()).contains("annals prune was cut off half-way");
+
+        app.caughtUp();
+
+        assertThat(app.query(ROWS.formatted("t"))).containsExactly("1 20 U 20");
     }
 }

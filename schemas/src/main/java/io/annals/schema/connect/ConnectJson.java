@@ -4,14 +4,14 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.annals.schema.RawJson;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Unwraps JSON that may have the form {@code {"schema": ..., "payload": ...}}. For one thread.
+ * Unwraps JSON that may have the form {@code {"schema": ..., "payload": ...}}. For many threads.
  *
  * <p>The schema is most of such a record and seldom changes. So each is compiled once, and a record that starts with
  * bytes seen before is parsed only from its payload on.
@@ -29,7 +29,7 @@ public final class ConnectJson<S> {
     private record Known<S>(S schema, byte[] json, byte[] prefix) {}
 
     private final BiFunction<ConnectSchema, byte[], S> compile;
-    private final Deque<Known<S>> known = new ArrayDeque<>();
+    private final List<Known<S>> known = new CopyOnWriteArrayList<>();
 
     /** The function compiles each new schema, which it gets both parsed and as bytes. */
     public ConnectJson(BiFunction<ConnectSchema, byte[], S> compile) {
@@ -81,20 +81,22 @@ public final class ConnectJson<S> {
                 payload);
     }
 
-    private S compiled(JsonSlice schema, @Nullable JsonSlice followedBy) throws IOException {
+    private synchronized S compiled(JsonSlice schema, @Nullable JsonSlice followedBy) throws IOException {
         for (Known<S> candidate : known) {
             if (schema.holds(candidate.json)) {
                 return candidate.schema;
             }
         }
         byte[] json = schema.copy();
-        known.addFirst(new Known<>(
-                compile.apply(ConnectSchema.of(schema.read()), json),
-                json,
-                followedBy == null ? new byte[0] : followedBy.preceding()));
+        known.add(
+                0,
+                new Known<>(
+                        compile.apply(ConnectSchema.of(schema.read()), json),
+                        json,
+                        followedBy == null ? new byte[0] : followedBy.preceding()));
         if (known.size() > REMEMBERED_SCHEMAS) {
-            known.removeLast();
+            known.remove(REMEMBERED_SCHEMAS);
         }
-        return known.getFirst().schema;
+        return known.get(0).schema;
     }
 }

@@ -11,13 +11,13 @@ import io.annals.schema.Version;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Turns versions into table rows: the source's columns, then the meta columns. For one thread. */
+/** Turns versions into table rows: the source's columns, then the meta columns. For many threads. */
 public final class TableFormat {
     private final MetaNames names;
 
@@ -25,7 +25,7 @@ public final class TableFormat {
     private final boolean byValidTime;
     private final List<Map<String, String>> renames;
     private final List<MetaColumn> meta;
-    private final Map<Layout, TableLayout> layouts = new HashMap<>();
+    private final Map<Layout, TableLayout> layouts = new ConcurrentHashMap<>();
 
     public TableFormat(MetaNames names, @Nullable Instant validToCurrent, Set<MetaColumn> extras, boolean byValidTime) {
         this(names, validToCurrent, extras, byValidTime, List.of());

@@ -12,12 +12,13 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
-/** Reads table rows back as the versions that {@link TableFormat} made them from. For one thread. */
+/** Reads table rows back as the versions that {@link TableFormat} made them from. Many threads may read, while none calls {@link #learn}. */
 public final class TableVersions {
     private final MetaNames names;
     private final Map<String, String> sourceNames = new HashMap<>();
-    private final Map<TableLayout, Layout> layouts = new HashMap<>();
+    private final Map<TableLayout, Layout> layouts = new ConcurrentHashMap<>();
 
     public TableVersions(MetaNames names) {
         this.names = names;

@@ -33,6 +33,7 @@ public final class EncodedRow {
         private final List<Decoding> decodings = new ArrayList<>();
         private final BitSet all = new BitSet();
         private final BitSet ends = new BitSet();
+        private final BitSet key = new BitSet();
 
         Shape(ConnectSchema struct) {
             table = HistorySchema.layout(struct);
@@ -41,6 +42,7 @@ public final class EncodedRow {
                 fields.add(new SerializedString(field.field()));
             }
             all.set(0, fields.size());
+            table.layout().key().forEach(name -> key.set(table.layout().indexOf(name)));
             Stream.concat(table.identity().stream(), table.ends().stream())
                     .mapToInt(table.layout()::indexOf)
                     .filter(index -> index >= 0)
@@ -85,6 +87,11 @@ public final class EncodedRow {
     /** Decodes only {@link TableLayout#identity} and {@link TableLayout#ends}. The other columns are NULL. */
     public TableRow decodeEnds() {
         return decode(shape.ends);
+    }
+
+    /** Decodes only the key's columns. The others are NULL. */
+    public TableRow decodeKey() {
+        return decode(shape.key);
     }
 
     private TableRow decode(BitSet wanted) {

@@ -1,9 +1,13 @@
 package io.annals.schema.topic;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import io.annals.schema.table.Action;
+import java.util.Arrays;
 import java.util.Locale;
+import java.util.Map;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeader;
@@ -36,6 +40,9 @@ public final class HistoryHeaders {
     private static final Header ENDS = header(ENDS_CHANGE, "true");
     private static final Header GOES_ON = header(ENDS_CHANGE, "false");
 
+    private static final Map<Action, Header> ACTIONS =
+            Arrays.stream(Action.values()).collect(toMap(action -> action, action -> header(ACTION, spell(action))));
+
     private HistoryHeaders() {}
 
     public static Headers of(String topicId, String action, boolean endsChange) {
@@ -61,6 +68,10 @@ public final class HistoryHeaders {
                         Integer.parseInt(amendment),
                         "begin".equals(text(headers, ACTION)),
                         Integer.parseInt(String.valueOf(text(headers, PARTITIONS))));
+    }
+
+    public static Header header(Action action) {
+        return requireNonNull(ACTIONS.get(action));
     }
 
     public static Header header(String name, String value) {

@@ -23,12 +23,17 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** Pauses a history, and publishes an amendment in one Kafka transaction. Until the commit, nothing has happened. */
-final class Amendment {
+/** Pauses a history, and publishes an amendment. Until the commit, nothing has happened. */
+final class Amendment implements AutoCloseable {
+    /** After this much planning, what has come meanwhile is decided before the pause too. */
+    private static final Duration LONG_PLAN = Duration.ofSeconds(3);
+
     /** How far the commit has come. */
     enum Stage {
         BEFORE,
         IN_DOUBT,
+        /** Committed, but a journal may have records left. */
+        PUBLISHING,
         COMMITTED,
         /** All that is left is for the table to follow its topic. */
         DONE
@@ -40,15 +45,16 @@ final class Amendment {
     private final String command;
     private final AmendmentKind kind;
     private final Plan plan;
+    private final long began = System.nanoTime();
     private Stage stage = Stage.BEFORE;
 
-    Amendment(Workspace workspace, String command, AmendmentKind kind) {
+    Amendment(Workspace workspace, String command, AmendmentKind kind, boolean isPublished) {
         this.workspace = workspace;
         this.command = command;
         this.kind = kind;
         services = workspace.services();
         history = workspace.history();
-        plan = new Plan(workspace, command, kind);
+        plan = new Plan(workspace, command, kind, isPublished);
     }
 
     Plan plan() {
@@ -68,6 +74,14 @@ final class Amendment {
         HistoryNames names = workspace.names();
         int maxBytes = services.config().maxStoredBytes();
         cluster.maker().ensure(List.of(Control.topic(names.deployment())));
+        plan.decide();
+        if (System.nanoTime() - began > LONG_PLAN.toNanos()) {
+            kind.read();
+            // Else all is decided again in the pause, since the basis may well change once more.
+            if (plan.stillHolds()) {
+                plan.decide();
+            }
+        }
         try (Pause pause = new Pause(services, names, command)) {
             pause.awaitQuiet();
             Topic input = cluster.topics().find(history.input().topic()).orElse(workspace.input());
@@ -80,9 +94,13 @@ final class Amendment {
                 throw Problem.stop(history.name() + ": " + input.name()
                         + " has just grown. Nothing was changed: run the command again");
             }
-            Publication publication = new Publication(workspace, pause.producer(), output, progressEnds);
-            Plan.Pass pass = publishWithin(publication, pause.longestTransaction());
+            Plan.Pass pass = plan.pass();
             Report report = pass.report();
+            report.throwIfRefused();
+            Publication publication = new Publication(workspace, pause, plan.records(), output, progressEnds);
+            publish(publication, pass);
+            publication.finishJournal();
+            stage = Stage.COMMITTED;
             pass.effects().afterCommit().run(plan, publication, report);
             stage = Stage.DONE;
             report.executed();
@@ -95,38 +113,28 @@ final class Amendment {
         }
     }
 
-    /** The brokers abort a transaction that takes too long, and would do so again at every try. */
-    private Plan.Pass publishWithin(Publication publication, Duration limit) throws SQLException {
-        long began = System.nanoTime();
+    private void publish(Publication publication, Plan.Pass pass) {
+        Effects effects = pass.effects();
         try {
-            return publish(publication);
+            publication.sendKeys();
+            effects.inTransaction().accept(publication);
+            for (Incident gap : workspace.gaps()) {
+                publication.record(gap.between(gap.from(), effects.firstUnread().get(gap.partition())));
+            }
+            publication.finish(effects.binding(), effects.imposesSettings(), pass.report());
+            stage = Stage.IN_DOUBT;
+            publication.commit();
+            stage = Stage.PUBLISHING;
         } catch (RuntimeException failure) {
-            if (Failure.of(failure) != Failure.FENCED) {
-                throw failure;
+            if (Failure.of(failure) == Failure.FENCED) {
+                stage = Stage.BEFORE;
             }
-            stage = Stage.BEFORE;
-            if (System.nanoTime() - began < limit.toNanos()) {
-                throw failure;
-            }
-            throw Problem.stop(
-                    history.name() + ": nothing was changed, because publishing takes longer than the "
-                            + limit.toMillis()
-                            + " ms that the brokers allow it. Raise their transaction.max.timeout.ms to several times that, and start again");
+            throw publication.explain(failure);
         }
     }
 
-    private Plan.Pass publish(Publication publication) throws SQLException {
-        Plan.Pass pass = plan.pass("publishing", publication);
-        pass.report().throwIfRefused();
-        Effects effects = pass.effects();
-        effects.inTransaction().accept(publication);
-        for (Incident gap : workspace.gaps()) {
-            publication.record(gap.between(gap.from(), effects.firstUnread().get(gap.partition())));
-        }
-        publication.finish(effects.binding(), effects.imposesSettings(), pass.report());
-        stage = Stage.IN_DOUBT;
-        publication.commit();
-        stage = Stage.COMMITTED;
-        return pass;
+    @Override
+    public void close() {
+        plan.close();
     }
 }

@@ -19,7 +19,6 @@ import io.annals.engine.amend.kinds.Replay;
 import io.annals.engine.amend.kinds.Restore;
 import io.annals.engine.amend.kinds.SourceComparison;
 import io.annals.engine.amend.publish.Pause;
-import io.annals.engine.amend.publish.Publisher;
 import io.annals.engine.amend.publish.Report;
 import io.annals.engine.amend.read.Range;
 import io.annals.engine.amend.read.Workspace;
@@ -83,7 +82,7 @@ public final class Amendments {
                 throw Problem.usage("--into " + table + " is taken. Drop it, or name another table");
             }
         }
-        return run("replay", replay, amendment -> copy(amendment, database, table));
+        return run("replay", UnaryOperator.identity(), replay, false, amendment -> copy(amendment, database, table));
     }
 
     /** Publishes a table's rows as they are, for a history whose topics are empty. */
@@ -92,6 +91,7 @@ public final class Amendments {
                 "recover",
                 Following::keepingNames,
                 (workspace, formats) -> new Restore(workspace, table),
+                true,
                 Amendment::execute);
     }
 
@@ -146,9 +146,7 @@ public final class Amendments {
     /** Removes the versions that ended before the time. If there are none, an unasked pruning pauses nothing and returns its plan. */
     public Report prune(Instant before, boolean isAsked) throws IOException, SQLException {
         return run("prune", (workspace, formats) -> new Prune(workspace, before), amendment -> {
-            Report plan = isAsked
-                    ? plan(amendment)
-                    : amendment.plan().pass("planning", Publisher.DRY_RUN).report();
+            Report plan = isAsked ? plan(amendment) : amendment.plan().pass().report();
             long sideRows = ((Prune) amendment.kind()).pruneSideTables(plan, false);
             return execute && (isAsked || sideRows > 0 || plan.changesKeys()) ? amendment.execute() : plan;
         });
@@ -171,7 +169,7 @@ public final class Amendments {
     public Report mend(SourceComparison source, Reconcile.Limit limit) throws IOException, SQLException {
         return run("reconcile", (workspace, formats) -> new Reconcile(workspace, source, limit, false), amendment -> {
             // What the limit refuses must not pause the history first.
-            amendment.plan().pass("planning", Publisher.DRY_RUN);
+            amendment.plan().pass();
             return amendment.execute();
         });
     }
@@ -192,7 +190,9 @@ public final class Amendments {
                 + Problem.describe(failure).replaceFirst("\\.$", "")
                 + (stage == Amendment.Stage.DONE
                         ? ". annals run brings the table up to date"
-                        : ". Run the command again to finish"));
+                        : stage == Amendment.Stage.PUBLISHING
+                                ? ". annals run finishes the publishing, and so does this command"
+                                : ". Run the command again to finish"));
     }
 
     private static void requireLogOrder(HistoryConfig history, String command) {
@@ -205,13 +205,14 @@ public final class Amendments {
 
     private Report run(String command, BiFunction<Workspace, Formats, AmendmentKind> newKind, Steps steps)
             throws IOException, SQLException {
-        return run(command, UnaryOperator.identity(), newKind, steps);
+        return run(command, UnaryOperator.identity(), newKind, execute, steps);
     }
 
     private Report run(
             String command,
             UnaryOperator<Following> naming,
             BiFunction<Workspace, Formats, AmendmentKind> newKind,
+            boolean isPublished,
             Steps steps)
             throws IOException, SQLException {
         Pause.awaitNone(services, names);
@@ -222,15 +223,17 @@ public final class Amendments {
                         .input()
                         .openFormats(services.registry(), history.input().stopsOnUnknownSchema())) {
             AmendmentKind kind = newKind.apply(workspace, formats);
-            latest = new Amendment(workspace, command, kind);
-            // Most of the reading is done here, while the history runs on.
-            kind.read();
-            return steps.take(latest);
+            try (Amendment amendment = new Amendment(workspace, command, kind, isPublished)) {
+                latest = amendment;
+                // Most of the reading is done here, while the history runs on.
+                kind.read();
+                return steps.take(amendment);
+            }
         }
     }
 
     private Report plan(Amendment amendment) throws SQLException {
-        Report plan = amendment.plan().pass("planning", Publisher.DRY_RUN).report();
+        Report plan = amendment.plan().pass().report();
         if (execute) {
             plan.lines().forEach(line -> services.messages().say("plan: " + line));
         }

@@ -44,6 +44,7 @@ public final class Build implements AutoCloseable {
     private final Map<String, List<MemoryHistory>> byTopic;
     private final Set<String> otherTopics = new TreeSet<>();
     private final Config config;
+    private final PrintWriter out;
     private final Output output;
     private final TableFilter filter;
     private final Messages messages;
@@ -59,12 +60,12 @@ public final class Build implements AutoCloseable {
             Format format,
             PrintWriter out,
             Messages messages,
-            Consumer<String> reached)
-            throws IOException {
+            Consumer<String> reached) {
         if (format == Format.CSV && selected.size() > 1) {
             throw Problem.usage("-o csv prints one history. Choose it with --select");
         }
         this.config = config;
+        this.out = out;
         this.reached = reached;
         this.messages = messages;
         output = format == Format.JSONL
@@ -198,6 +199,7 @@ public final class Build implements AutoCloseable {
         histories.forEach(history -> history.passOver(ofOtherTables));
         histories.forEach(MemoryHistory::finish);
         output.finish();
+        out.flush();
         for (MemoryHistory history : histories) {
             Messages about = messages.about(history.config().name());
             about.say(history.counts().toString());
@@ -211,6 +213,7 @@ public final class Build implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
+        output.close();
         filter.close();
     }
 }

@@ -20,6 +20,8 @@ import io.annals.schema.Times;
 import io.annals.schema.Version;
 import io.annals.schema.table.TableFormat;
 import io.annals.schema.table.TableRow;
+import io.annals.state.KeyStateCodec;
+import io.annals.state.Layouts;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -34,7 +36,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One history whose states are in the heap. It hands on each version once nothing can change it any more. */
 final class MemoryHistory {
-    private record Kept(KeyState state, @Nullable Integer partition) {}
+    /** The state is encoded: as objects, the garbage collector would spend a quarter of the time copying it. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Kept(byte[] state, @Nullable Integer partition) {}
 
     /** A key's retained changes and rows under order_by: valid_time, where any row can change until the input ends. */
     private record Sorted(RetainedInMemory retained, Map<String, Version> rows) {}
@@ -50,6 +54,7 @@ final class MemoryHistory {
     private final TableFormat format;
     private final Consumer<TableRow> output;
     private final Counts counts = new Counts();
+    private final KeyStateCodec codec = new KeyStateCodec(new Layouts((id, layout) -> {}));
     private final Map<Key, Kept> keys = new LinkedHashMap<>();
     private final Map<Key, Sorted> sorted = new LinkedHashMap<>();
     private final Set<Integer> partitions = new HashSet<>();
@@ -90,7 +95,11 @@ final class MemoryHistory {
         if (!result.truncates().unswept().isEmpty()) {
             List.copyOf(keys.entrySet())
                     .forEach(key -> store(
-                            pipeline.sweep(key.getKey(), key.getValue().state, new View(null), result.truncates()),
+                            pipeline.sweep(
+                                    key.getKey(),
+                                    codec.decode(key.getValue().state),
+                                    new View(null),
+                                    result.truncates()),
                             key.getValue().partition));
         }
         truncates = result.truncates().swept();
@@ -113,7 +122,7 @@ final class MemoryHistory {
     }
 
     private void store(Result result, @Nullable Integer partition) {
-        result.states().forEach((key, state) -> keys.put(key, new Kept(state, partition)));
+        result.states().forEach((key, state) -> keys.put(key, new Kept(codec.encode(state), partition)));
         if (config.byValidTime()) {
             result.retained().forEach((key, edits) -> sorted(key).retained.apply(edits));
             result.writes()
@@ -137,7 +146,8 @@ final class MemoryHistory {
                 ? sorted.values().stream()
                         .flatMap(key -> key.rows.values().stream().sorted(ROW_ORDER))
                 : keys.values().stream()
-                        .flatMap(kept -> Stream.ofNullable(kept.state.timeline().open()));
+                        .flatMap(kept -> Stream.ofNullable(
+                                codec.decode(kept.state).timeline().open()));
         left.map(format::row).forEach(output);
     }
 
@@ -155,7 +165,7 @@ final class MemoryHistory {
             Kept kept = keys.get(key);
             return kept == null || (partition != null && kept.partition != null && !partition.equals(kept.partition))
                     ? null
-                    : kept.state;
+                    : codec.decode(kept.state);
         }
 
         @Override
@@ -166,7 +176,7 @@ final class MemoryHistory {
         @Override
         public @Nullable Row lastRow(Key key) {
             Kept kept = keys.get(key);
-            return kept == null ? null : KeyState.lastRowOf(kept.state);
+            return kept == null ? null : KeyState.lastRowOf(codec.decode(kept.state));
         }
 
         @Override

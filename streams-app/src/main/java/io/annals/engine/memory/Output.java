@@ -3,8 +3,11 @@ package io.annals.engine.memory;
 import io.annals.schema.table.TableRow;
 
 /** Where built rows go. */
-interface Output {
+interface Output extends AutoCloseable {
     void add(String history, TableRow row);
 
     void finish();
+
+    @Override
+    default void close() {}
 }

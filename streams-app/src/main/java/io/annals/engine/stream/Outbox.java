@@ -1,7 +1,6 @@
 package io.annals.engine.stream;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import io.annals.config.HistoryConfig;
 import io.annals.deployment.DeadLetter;
@@ -15,9 +14,7 @@ import io.annals.schema.topic.HistoryEncoder;
 import io.annals.schema.topic.HistoryHeaders;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -30,10 +27,6 @@ final class Outbox {
     static final String DEAD_LETTERS = "dead-letters";
 
     private static final Header ECHO = HistoryHeaders.header(HistoryHeaders.ACTION, HistoryHeaders.ECHO);
-    private static final Map<Action, Header> ACTIONS = Arrays.stream(Action.values())
-            .collect(toMap(
-                    action -> action,
-                    action -> HistoryHeaders.header(HistoryHeaders.ACTION, HistoryHeaders.spell(action))));
 
     private final ProcessorContext<Outgoing, byte[]> context;
     private final HistoryConfig history;
@@ -64,8 +57,7 @@ final class Outbox {
             records.add(record(
                     encoder.key(write.version().id()),
                     action == Action.WITHDRAW ? null : encoder.value(format.row(write.version())),
-                    HistoryHeaders.of(
-                            topicId, requireNonNull(ACTIONS.get(action)), records.size() == writes.size() - 1)));
+                    HistoryHeaders.of(topicId, HistoryHeaders.header(action), records.size() == writes.size() - 1)));
         }
         return records;
     }

@@ -13,13 +13,14 @@ import io.annals.schema.Version;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-/** Gives the columns of stored rows their new names. No value changes, and no version. For one thread. */
+/** Gives the columns of stored rows their new names. No value changes, and no version. For many threads. */
 public final class Renamer {
     private final UnaryOperator<List<String>> newNames;
-    private final Map<Layout, Layout> layouts = new HashMap<>();
+    private final Map<Layout, Layout> layouts = new ConcurrentHashMap<>();
 
     /** The function gives the new names for all columns of one row, in their order. */
     public Renamer(UnaryOperator<List<String>> newNames) {

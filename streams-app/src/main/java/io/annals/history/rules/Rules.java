@@ -22,18 +22,18 @@ import io.annals.schema.Row;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Applies events to the keys of one partition. For each key that an event touches, {@link ArrivalChecks} comes first,
  * then an {@link OrderedKey} finds the change's place, and {@link VersionRules} makes the versions. The rules only read
- * the keys' states: the caller stores the {@link Result}. For one thread.
+ * the keys' states: the caller stores the {@link Result}. For many threads.
  */
 public final class Rules {
     /** Gives the rules the stored state of a partition's keys. */
@@ -55,8 +55,8 @@ public final class Rules {
     public static final String COLLISION = "sql gives its row the key that another row of the source has had";
 
     private final Settings settings;
-    private final Map<Layout, Tracking> trackings = new HashMap<>();
-    private @Nullable Rules withoutWindow;
+    private final Map<Layout, Tracking> trackings = new ConcurrentHashMap<>();
+    private volatile @Nullable Rules withoutWindow;
 
     public Rules(Settings settings) {
         this.settings = settings;
@@ -68,10 +68,12 @@ public final class Rules {
 
     /** Returns the same rules with no {@code late_window}, under which no change is too late. */
     public Rules withoutWindow() {
-        if (withoutWindow == null) {
-            withoutWindow = new Rules(settings.withoutWindow());
+        Rules known = withoutWindow;
+        if (known == null) {
+            known = new Rules(settings.withoutWindow());
+            withoutWindow = known;
         }
-        return withoutWindow;
+        return known;
     }
 
     public Result apply(Event event, States states, Truncates truncates) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A record of a change topic, from Kafka or from a file.
  *
  * @param keyKnown false when a file leaves the key out, which is not the same as a null key
+ * @param parsed the value, if another thread has parsed it ahead
  */
 @SuppressWarnings("ArrayRecordComponent") // Kafka's own bytes, which are never compared.
 public record ChangeRecord(
@@ -20,13 +21,29 @@ public record ChangeRecord(
         Headers headers,
         Instant timestamp,
         @Nullable Integer partition,
-        @Nullable Long offset) {
+        @Nullable Long offset,
+        RecordReader.@Nullable Value parsed) {
 
     public static final String OLD_KEY_HEADER = "__debezium.oldkey";
     public static final String NEW_KEY_HEADER = "__debezium.newkey";
 
     /** The end of the year 9999. */
     static final long LAST_MICROS = 253_402_300_799_999_999L;
+
+    public ChangeRecord(
+            byte @Nullable [] key,
+            boolean keyKnown,
+            byte @Nullable [] value,
+            Headers headers,
+            Instant timestamp,
+            @Nullable Integer partition,
+            @Nullable Long offset) {
+        this(key, keyKnown, value, headers, timestamp, partition, offset, null);
+    }
+
+    ChangeRecord with(RecordReader.@Nullable Value ahead) {
+        return new ChangeRecord(key, keyKnown, value, headers, timestamp, partition, offset, ahead);
+    }
 
     /** Returns a record of which only the value is known: not its key, its headers or where it was in Kafka. */
     public static ChangeRecord ofValue(byte @Nullable [] value, Instant timestamp) {
@@ -41,7 +58,7 @@ public record ChangeRecord(
     /** Returns this record, with the given timestamp if it has none of its own. */
     public ChangeRecord orAt(Instant time) {
         return timestamp.equals(Instant.EPOCH)
-                ? new ChangeRecord(key, keyKnown, value, headers, time, partition, offset)
+                ? new ChangeRecord(key, keyKnown, value, headers, time, partition, offset, parsed)
                 : this;
     }
 

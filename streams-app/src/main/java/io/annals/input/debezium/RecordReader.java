@@ -17,9 +17,26 @@ import java.util.List;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
-/** Parses keys and values with a converter, or else as JSON or Avro, as bytes and headers show. For one thread. */
+/** Parses keys and values with a converter, or else as JSON or Avro, as bytes and headers show. For one thread, but for {@link #parsedAhead}. */
 public final class RecordReader {
-    record Value(Envelope envelope, Form form) {}
+    /** A parsed value. Nothing of it is known to other packages. */
+    public static final class Value {
+        private final Envelope envelope;
+        private final Form form;
+
+        private Value(Envelope envelope, Form form) {
+            this.envelope = envelope;
+            this.form = form;
+        }
+
+        Envelope envelope() {
+            return envelope;
+        }
+
+        Form form() {
+            return form;
+        }
+    }
 
     private final Formats formats;
     private final ConnectJson<Form> jsonValues = new ConnectJson<>(Form::of);
@@ -38,8 +55,8 @@ public final class RecordReader {
     @Nullable
     Value value(ChangeRecord record) throws IOException {
         byte[] bytes = record.value();
-        if (bytes == null) {
-            return null;
+        if (bytes == null || record.parsed() != null) {
+            return record.parsed();
         }
         byte[] converted = formats.converters().toJson(Frame.Part.VALUE, bytes, record.headers());
         Frame frame = converted != null ? null : Frame.of(bytes, Frame.Part.VALUE, record.headers());
@@ -48,7 +65,21 @@ public final class RecordReader {
             Object raw = schema.read(frame);
             return raw == null ? null : value(Envelope.of(raw), schema.compiled());
         }
-        ConnectJson.Payload<Form> payload = jsonValues.unwrap(converted != null ? converted : bytes);
+        return json(converted != null ? converted : bytes);
+    }
+
+    /** Returns a file's record with its value parsed, or as it is if that is no sound JSON. Any thread may call it. */
+    public ChangeRecord parsedAhead(ChangeRecord record) {
+        byte[] bytes = record.value();
+        try {
+            return bytes == null || bytes.length == 0 || bytes[0] != '{' ? record : record.with(json(bytes));
+        } catch (IOException | BadRecord unreadable) {
+            return record;
+        }
+    }
+
+    private @Nullable Value json(byte[] bytes) throws IOException {
+        ConnectJson.Payload<Form> payload = jsonValues.unwrap(bytes);
         Envelope envelope = Envelope.read(payload);
         return envelope == null ? null : value(envelope, requireNonNullElse(payload.schema(), Form.INFERRED));
     }

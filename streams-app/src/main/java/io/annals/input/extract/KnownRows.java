@@ -89,6 +89,13 @@ public final class KnownRows implements Closeable {
         IntStream.range(0, Buckets.COUNT).forEach(bucket -> sent(bucket).forEach(each::accept));
     }
 
+    /** How many keys are known, from the changes or the history. */
+    public long count() {
+        return IntStream.range(0, Buckets.COUNT)
+                .mapToLong(bucket -> bucket(bucket).size())
+                .sum();
+    }
+
     public Digest digest() {
         long[] totals = new long[2];
         forEach((key, hash) -> {

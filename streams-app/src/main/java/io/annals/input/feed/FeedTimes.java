@@ -3,6 +3,7 @@ package io.annals.input.feed;
 import static java.util.Objects.requireNonNullElse;
 
 import io.annals.schema.BadRecord;
+import io.annals.schema.Times;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -84,10 +85,13 @@ final class FeedTimes {
     }
 
     Instant read(String cell) {
-        return parse(cell, this::instant)
-                .orElseThrow(() -> new BadRecord("its time, \"" + StringUtils.abbreviate(cell.strip(), 40)
-                        + "\", is in no spelling that is known. Write it as 2026-03-02 09:00:00,"
-                        + " or give change_feed a time_format that fits"));
+        Instant usual = timeFormat == null ? Times.parseUsual(cell, zone) : null;
+        return usual != null
+                ? usual
+                : parse(cell, this::instant)
+                        .orElseThrow(() -> new BadRecord("its time, \"" + StringUtils.abbreviate(cell.strip(), 40)
+                                + "\", is in no spelling that is known. Write it as 2026-03-02 09:00:00,"
+                                + " or give change_feed a time_format that fits"));
     }
 
     /** Rewrites a cell in ISO 8601, adding no time or zone. One in no known spelling is left for its type to judge. */

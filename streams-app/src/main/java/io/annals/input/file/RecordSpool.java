@@ -15,6 +15,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.kafka.common.header.Header;
@@ -33,6 +34,9 @@ final class RecordSpool implements AutoCloseable {
     private final DataOutputStream out;
     private long count;
 
+    /** The last value written or read. The next is stored less what it starts with too, which is its schema. */
+    private byte[] last = new byte[0];
+
     RecordSpool() throws IOException {
         file = FileChannel.open(Files.createTempFile("annals-", null), READ, WRITE, DELETE_ON_CLOSE);
         out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file), BUFFER));
@@ -42,7 +46,7 @@ final class RecordSpool implements AutoCloseable {
         ChangeRecord record = entry.record;
         write(record.key());
         out.writeBoolean(record.keyKnown());
-        write(record.value());
+        writeValue(record.value());
         out.writeInt(record.headers().toArray().length);
         for (Header header : record.headers()) {
             out.writeUTF(header.key());
@@ -63,6 +67,26 @@ final class RecordSpool implements AutoCloseable {
         out.write(ArrayUtils.nullToEmpty(bytes));
     }
 
+    private void writeValue(byte @Nullable [] value) throws IOException {
+        int same = value == null ? -1 : Math.max(0, Arrays.mismatch(last, value));
+        out.writeInt(same);
+        if (value != null) {
+            out.writeInt(value.length);
+            out.write(value, same, value.length - same);
+            last = value;
+        }
+    }
+
+    private byte @Nullable [] value(DataInputStream in) throws IOException {
+        int same = in.readInt();
+        if (same < 0) {
+            return null;
+        }
+        last = Arrays.copyOf(last, in.readInt());
+        in.readFully(last, same, last.length - same);
+        return last;
+    }
+
     void forEach(Consumer<Entry> each) throws IOException {
         out.flush();
         DataInputStream in =
@@ -71,7 +95,7 @@ final class RecordSpool implements AutoCloseable {
             ChangeRecord record = new ChangeRecord(
                     bytes(in),
                     in.readBoolean(),
-                    bytes(in),
+                    value(in),
                     headers(in),
                     Instant.ofEpochMilli(in.readLong()),
                     ifPresent(in.readBoolean(), in.readInt()),

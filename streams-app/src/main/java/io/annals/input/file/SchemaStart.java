@@ -6,16 +6,15 @@ import com.fasterxml.jackson.core.JsonParser;
 import io.annals.schema.connect.JsonSlice;
 import java.io.IOException;
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Speeds up files whose every line is a value with its schema. The text before the payload is most of such a line and
- * seldom changes, so it is parsed once, and from then on only compared.
+ * seldom changes, so it is parsed once, and from then on only compared. For many threads.
  */
 final class SchemaStart {
     private static final byte[] OPENING = "{\"schema\":{".getBytes(UTF_8);
 
-    private byte[] known = new byte[0];
+    private volatile byte[] known = new byte[0];
 
     /** Remembers how this text starts, if it has a schema and then a payload. The text must be valid JSON. */
     void learn(byte[] text, int from, int to) throws IOException {
@@ -36,27 +35,8 @@ final class SchemaStart {
 
     /** Returns the length of the known start if the text begins with it, and else 0. The start has no line break. */
     int length(byte[] text, int from, int to) {
-        return startsWith(text, from, to, known) ? known.length : 0;
-    }
-
-    /** Returns the text's one value if it is the known start and then a valid payload, and else null. */
-    byte @Nullable [] value(byte[] text, int from, int to) {
-        int payload = from + length(text, from, to);
-        int last = to - 1;
-        while (last > payload && (text[last] == '\n' || text[last] == '\r')) {
-            last--;
-        }
-        if (payload == from || last <= payload || text[last] != '}') {
-            return null;
-        }
-        try (JsonParser json = new JsonSlice(text, payload, last).open()) {
-            return json.isExpectedStartObjectToken() && json.skipChildren().nextToken() == null
-                    ? Arrays.copyOfRange(text, from, last + 1)
-                    : null;
-        } catch (IOException malformed) {
-            // The caller then parses the whole text, which says where the fault is.
-            return null;
-        }
+        byte[] start = known;
+        return startsWith(text, from, to, start) ? start.length : 0;
     }
 
     private static boolean startsWith(byte[] text, int from, int to, byte[] start) {

@@ -3,6 +3,7 @@ package io.annals.input.file;
 import static java.util.stream.Collectors.joining;
 
 import io.annals.base.Messages;
+import io.annals.base.ParallelWork;
 import io.annals.input.debezium.ChangeRecord;
 import io.annals.input.debezium.Formats;
 import io.annals.input.debezium.RecordReader;
@@ -118,12 +119,25 @@ public final class TableFilter implements AutoCloseable {
         if (waiting == null) {
             return;
         }
-        try (RecordSpool spool = waiting) {
+        try (RecordSpool spool = waiting;
+                ParallelWork<RecordSpool.Entry, List<RecordSpool.Entry>> parsed = new ParallelWork<>(
+                        "parser",
+                        ParallelWork.THREADS,
+                        this::parse,
+                        some -> some.forEach(
+                                entry -> pass(entry.record(), tables.get(entry.table()), entry.place())))) {
             waiting = null;
-            spool.forEach(entry -> pass(entry.record(), tables.get(entry.table()), entry.place()));
+            spool.forEach(entry -> parsed.add(entry, entry.record().size()));
+            parsed.finish();
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
+    }
+
+    private List<RecordSpool.Entry> parse(List<RecordSpool.Entry> entries) {
+        return entries.stream()
+                .map(entry -> new RecordSpool.Entry(reader.parsedAhead(entry.record()), entry.table(), entry.place()))
+                .toList();
     }
 
     /** Passes on the waiting records, reports the tables met, and returns how many records it has passed over. */

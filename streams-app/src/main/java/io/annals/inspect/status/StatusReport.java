@@ -130,8 +130,18 @@ public final class StatusReport {
     private static Line line(Services services, HistoryConfig history) {
         Control.Restore restore = services.control().restore(history.id());
         Reading reading = new Monitor(services, history).read();
-        if (services.control().current(history.id()).heldAt(Instant.now()).isPresent()) {
+        Control.PauseState pause = services.control().current(history.id());
+        if (pause.heldAt(Instant.now()).isPresent()) {
             return new Line(history.name(), "amending", null, restore, reading);
+        }
+        if (pause.unfinished() != null) {
+            return new Line(
+                    history.name(),
+                    "stopped",
+                    history.name() + ": annals " + pause.unfinished().command()
+                            + " was cut off half-way. annals run finishes it",
+                    restore,
+                    reading);
         }
         try {
             return new Line(history.name(), state(services, reading.following(), restore), null, restore, reading);

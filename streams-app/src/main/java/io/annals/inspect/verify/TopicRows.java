@@ -14,6 +14,7 @@ import io.annals.schema.Row;
 import io.annals.schema.table.MetaColumn;
 import io.annals.schema.table.TableLayout;
 import io.annals.schema.table.TableRow;
+import io.annals.schema.topic.EncodedRow;
 import io.annals.state.Scratch;
 import io.annals.state.ScratchCodec;
 import io.annals.target.Loaded;
@@ -73,7 +74,7 @@ final class TopicRows {
         if (!read.replaces(earlier == null ? 0 : ByteBuffer.wrap(earlier).getInt())) {
             return;
         }
-        TableRow row = read.record().row();
+        TableRow row = read.row(EncodedRow::decode);
         if (row != null && !row.table().equals(sample)) {
             sample = row.table();
             columns.addAll(sample.layout().names());

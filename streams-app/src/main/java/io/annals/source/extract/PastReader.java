@@ -130,7 +130,7 @@ final class PastReader {
         Layouts layouts = new Layouts((id, bytes) -> {});
         Map<String, Layout> current = new LinkedHashMap<>();
         Map<Integer, Long> ends = new HashMap<>();
-        // An amendment writes a layout after the states that name it.
+        // An earlier Annals wrote a layout after the states that name it.
         services.follow(topic, ends, record -> {
             if (KeyEntry.LAYOUT.isKindOf(record.key())) {
                 current.compute(

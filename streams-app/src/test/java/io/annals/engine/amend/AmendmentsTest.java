@@ -101,7 +101,9 @@ class AmendmentsTest {
                 new Workspace(app.services(), Following.read(app.services(), app.history()), "reconcile")) {
             Reconcile reconcile = new Reconcile(workspace, source, new Reconcile.Limit(maxFraction, 0), true);
             reconcile.read();
-            return new Amendment(workspace, "reconcile", reconcile).execute();
+            try (Amendment amendment = new Amendment(workspace, "reconcile", reconcile, true)) {
+                return amendment.execute();
+            }
         }
     }
 

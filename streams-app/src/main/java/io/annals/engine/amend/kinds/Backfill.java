@@ -21,6 +21,7 @@ import io.annals.input.debezium.ChangeRecord;
 import io.annals.input.debezium.Formats;
 import io.annals.kafka.Cluster;
 import io.annals.schema.Operation;
+import io.annals.schema.Version;
 import io.annals.state.Binding;
 import io.annals.state.Progress;
 import java.io.IOException;
@@ -31,6 +32,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Puts changes from files and tables before a history's first versions. */
@@ -42,6 +46,9 @@ public final class Backfill implements AmendmentKind {
     private final Rules rules;
     private @Nullable OlderChanges older;
     private Instant unread = Instant.MAX;
+
+    /** The latest time of an older change, or of a version of one, whose key has only {@link #unread} to tell where its history starts. */
+    private final AtomicReference<Instant> latestUnbounded = new AtomicReference<>(Instant.MIN);
 
     public Backfill(Workspace workspace, Formats formats, List<String> sources) {
         this.workspace = workspace;
@@ -97,12 +104,22 @@ public final class Backfill implements AmendmentKind {
         KeyRebuilder.Rebuilt rebuilt = KeyRebuilder.of(
                         rules, data.key(), before, workspace.stored().truncates())
                 .backfill(changes, unread);
-        report.count(
-                "passed_over",
-                "changes that are from the time that the history covers, "
-                        + (history.byValidTime() ? "or behind late_window, " : "") + "and are passed over",
-                rebuilt.passedOver());
+        if (rebuilt.passedOver() > 0) {
+            report.count(
+                    "passed_over",
+                    "changes that are from the time that the history covers, "
+                            + (history.byValidTime() ? "or behind late_window, " : "") + "and are passed over",
+                    rebuilt.passedOver());
+        }
         KeyRecord amended = rebuilt.after();
+        if (before.versions().stream().allMatch(version -> version.origin().isImported())) {
+            Stream<Instant> times = Stream.concat(
+                    changes.stream().map(Event.Located::time),
+                    amended.versions().stream().map(Version::validFrom));
+            latestUnbounded.accumulateAndGet(
+                    rebuilt.passedOver() > 0 ? Instant.MAX : times.reduce(Instant.MIN, ObjectUtils::max),
+                    ObjectUtils::max);
+        }
         if (state == null
                 && amended.state() != null
                 && amended.state().timeline().live() != null) {
@@ -135,6 +152,12 @@ public final class Backfill implements AmendmentKind {
             }
         }
         return changes;
+    }
+
+    /** A running history moves its next change on all the time, which matters only while that is among the older ones. */
+    @Override
+    public Object basis() {
+        return unread.isAfter(latestUnbounded.get()) ? Instant.MAX : unread;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.annals.engine.amend.kinds;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import io.annals.base.Problem;
 import io.annals.config.HistoryConfig;
@@ -20,6 +21,7 @@ import io.annals.schema.PgText;
 import io.annals.schema.Row;
 import io.annals.schema.table.Action;
 import io.annals.schema.table.TableName;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -29,6 +31,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 
@@ -54,12 +57,21 @@ public final class Erase implements AmendmentKind {
     }
 
     @Override
-    public void read() throws SQLException {
+    public void read() throws IOException, SQLException {
+        if (keys.isEmpty()) {
+            workspace.narrowTo(layout -> given.stream()
+                    .flatMap(text -> meanings(text, layout).stream())
+                    .map(Key::of)
+                    .collect(toSet()));
+        }
         workspace.catchUpInPlace();
         Layout layout = workspace.widestLayout();
         for (String text : given) {
-            List<Row> meanings = KeySpelling.meanings(
-                    text, layout, history.name(), history.input().source().hashing());
+            List<Row> meanings = meanings(text, layout);
+            if (!meanings.stream().map(Key::of).allMatch(workspace.sorter()::keeps)) {
+                throw Problem.stop(history.name()
+                        + ": the type of its key has just changed. Nothing was changed: run the command again");
+            }
             Row key = meanings.stream()
                     .filter(meaning ->
                             !workspace.sorter().get(Key.of(meaning)).rows().isEmpty())
@@ -77,6 +89,16 @@ public final class Erase implements AmendmentKind {
         for (Key key : keys.keySet()) {
             erasures.put(key, new Erasure(latestTime(key), Instant.now(), changes.next()));
         }
+    }
+
+    private List<Row> meanings(String text, Layout layout) {
+        return KeySpelling.meanings(
+                text, layout, history.name(), history.input().source().hashing());
+    }
+
+    @Override
+    public Object basis() {
+        return Set.copyOf(keys.keySet());
     }
 
     /** The time of the key's last change, up to which it is erased. */

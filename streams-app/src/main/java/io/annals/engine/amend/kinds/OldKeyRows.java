@@ -32,6 +32,7 @@ final class OldKeyRows {
     private final KeptVersions kept;
     private final Rules rules;
     private final ReplayLog log;
+    private long revisions;
 
     /** The log must count no event, since each is met again when its key is decided. */
     OldKeyRows(Workspace workspace, KeptVersions kept, Rules rules, ReplayLog log) {
@@ -50,7 +51,16 @@ final class OldKeyRows {
             return null;
         }
         byte[] stored = scratch.get(Scratch.Space.OLD_KEY_ROWS, Scratch.numbers(logged.partition(), logged.offset()));
-        return stored == null ? null : codec.decode(stored).lastRow();
+        return stored == null ? null : lastRow(stored);
+    }
+
+    private @Nullable LastRow lastRow(byte[] state) {
+        return state.length == 0 ? null : codec.decode(state).lastRow();
+    }
+
+    /** How often {@link #find} has found another row for a change than it had before. */
+    long revisions() {
+        return revisions;
     }
 
     /** Goes in the topic's order, since a key that gives values may have taken them from another. */
@@ -59,7 +69,10 @@ final class OldKeyRows {
             workspace.services().shutdown().throwIfRequested();
             KeyData data = workspace.sorter().get(new Key(new String(oldKey, UTF_8)));
             KeyState state = stateBefore(data, Math.toIntExact(place[0]), place[1]);
-            scratch.put(Scratch.Space.OLD_KEY_ROWS, Scratch.numbers(place), state == null ? null : codec.encode(state));
+            byte[] found = state == null ? new byte[0] : codec.encode(state);
+            byte[] before = scratch.get(Scratch.Space.OLD_KEY_ROWS, Scratch.numbers(place));
+            revisions += before == null || Objects.equals(lastRow(before), lastRow(found)) ? 0 : 1;
+            scratch.put(Scratch.Space.OLD_KEY_ROWS, Scratch.numbers(place), found);
         });
     }
 

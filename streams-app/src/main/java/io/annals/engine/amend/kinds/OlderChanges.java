@@ -1,8 +1,10 @@
 package io.annals.engine.amend.kinds;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.annals.base.Meter;
+import io.annals.base.ParallelWork;
 import io.annals.base.Problem;
 import io.annals.config.HistoryConfig;
 import io.annals.deployment.InputGuard;
@@ -74,11 +76,16 @@ final class OlderChanges extends WorkspaceKeys implements Pipeline.Source {
     private final Pipeline archives;
     private final Pipeline feeds;
     private final OlderKeyChanges moves;
+
+    /** Decodes and sorts a feed's rows, while the next are read. */
+    private final ParallelWork<Runnable, Boolean> feedRows = ParallelWork.inOrder("feed", Runnable::run);
+
     private final List<Event.Truncate> truncates = new ArrayList<>();
 
     private final Set<String> columns = new LinkedHashSet<>();
     private final Set<String> otherTopics = new TreeSet<>();
     private List<String> keyColumns;
+    private @Nullable Layout checked;
     private long count;
     private long bad;
     private long ofOtherTables;
@@ -133,7 +140,8 @@ final class OlderChanges extends WorkspaceKeys implements Pipeline.Source {
     }
 
     void read(List<String> sources) throws IOException, SQLException {
-        try (TableFilter filter = new TableFilter(history.input().topic(), this::acceptEvent, services.messages())) {
+        try (feedRows;
+                TableFilter filter = new TableFilter(history.input().topic(), this::acceptEvent, services.messages())) {
             for (String source : sources) {
                 if (Files.isRegularFile(Path.of(source))) {
                     readFile(source, filter);
@@ -142,6 +150,7 @@ final class OlderChanges extends WorkspaceKeys implements Pipeline.Source {
                 } else {
                     readTable(source);
                 }
+                feedRows.finish();
             }
             ofOtherTables = filter.finish();
         }
@@ -170,8 +179,10 @@ final class OlderChanges extends WorkspaceKeys implements Pipeline.Source {
             return;
         }
         Feed feed = newFeed(name);
-        try (InputStream bytes = open(name, "looking at")) {
-            feed.surveyCsv(bytes);
+        if (requireNonNull(history.input().changeFeed()).cells().timeFormat() == null) {
+            try (InputStream bytes = open(name, "looking at")) {
+                feed.surveyCsv(bytes);
+            }
         }
         try (InputStream bytes = open(name, "reading")) {
             feed.readCsv(bytes);
@@ -208,7 +219,14 @@ final class OlderChanges extends WorkspaceKeys implements Pipeline.Source {
     }
 
     private Feed newFeed(String name) {
-        return new Feed(name, history.input(), history.rules().zone(), feedTypes, this::acceptRow, this::report);
+        return new Feed(
+                name,
+                history.input(),
+                history.rules().zone(),
+                feedTypes,
+                (change, place) -> feedRows.add(
+                        () -> acceptRow(change, place), change.record().size()),
+                (place, reason) -> feedRows.add(() -> report(place, reason), 0));
     }
 
     private void acceptEvent(FileRecord read, String place) {
@@ -255,11 +273,14 @@ final class OlderChanges extends WorkspaceKeys implements Pipeline.Source {
 
     private void sort(Event.Change change, Set<KeyData.Trait> traits) {
         Row row = change.row();
-        List<String> key = Key.columns(row.layout());
-        InputGuard.verifyKeyColumns(history, keyColumns, key);
-        keyColumns = key;
-        if (!change.deletes()) {
-            columns.addAll(row.layout().names());
+        if (!row.layout().equals(checked)) {
+            List<String> key = Key.columns(row.layout());
+            InputGuard.verifyKeyColumns(history, keyColumns, key);
+            keyColumns = key;
+            if (!change.deletes()) {
+                columns.addAll(row.layout().names());
+                checked = row.layout();
+            }
         }
         Event.Change imported = new Event.Change(
                 change.operation(),

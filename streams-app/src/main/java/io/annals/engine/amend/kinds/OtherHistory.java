@@ -19,10 +19,10 @@ import io.annals.schema.Row;
 import io.annals.schema.Version;
 import io.annals.schema.table.TableFormat;
 import io.annals.schema.table.TableVersions;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -38,7 +38,7 @@ public final class OtherHistory implements KeptVersions {
     private final @Nullable HistoryScan scan;
 
     private final TableVersions reader;
-    private final Map<Layout, Layout> narrowed = new HashMap<>();
+    private final Map<Layout, Layout> narrowed = new ConcurrentHashMap<>();
     private int layoutsKnown;
 
     public OtherHistory(Workspace workspace, HistoryConfig other) {
@@ -83,14 +83,17 @@ public final class OtherHistory implements KeptVersions {
 
     @Override
     public List<Version> versions(KeyData data, List<Version> own, Report report) {
-        if (scan == null) {
-            return own;
-        }
+        return scan == null
+                ? own
+                : Derivation.after(rules, data.key(), own, Workspace.versions(data.otherRows(), reader()));
+    }
+
+    private synchronized TableVersions reader() {
         if (layoutsKnown < workspace.layouts().size()) {
             layoutsKnown = workspace.layouts().size();
             workspace.layouts().forEach(reader::learn);
         }
-        return Derivation.after(rules, data.key(), own, Workspace.versions(data.otherRows(), reader));
+        return reader;
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.annals.engine.amend.read.KeyForms;
 import io.annals.engine.amend.read.Workspace;
 import io.annals.schema.Origin;
 import io.annals.state.Binding;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -34,6 +35,11 @@ final class Placement {
                         : forms.areHashed(
                                 binding.hashed() || stored.stream().anyMatch(each -> each.partitions() == 1)));
         moved = hashesChanged || (binding.hashed() && !hashed);
+    }
+
+    /** Returns what {@link #partition} goes by, besides a key's data. */
+    Object basis() {
+        return Arrays.asList(form, hashed, moved, workspace.stored().bindings().isEmpty());
     }
 
     boolean haveMoved() {

@@ -64,7 +64,7 @@ public final class Prune implements AmendmentKind {
     }
 
     private void record(Publication publication) {
-        publication.send(workspace
+        publication.note(workspace
                 .services()
                 .control()
                 .prunedRecord(history.id(), publication.output(), new Pruned(beginning(), Instant.now())));

@@ -8,7 +8,7 @@ import io.annals.base.Problem;
 import io.annals.config.HistoryConfig;
 import io.annals.deployment.source.Following;
 import io.annals.engine.amend.publish.Decision;
-import io.annals.engine.amend.publish.Publication;
+import io.annals.engine.amend.publish.KeyRecords;
 import io.annals.engine.amend.publish.Report;
 import io.annals.engine.amend.read.KeyData;
 import io.annals.engine.amend.read.Workspace;
@@ -48,6 +48,8 @@ public final class Reconcile implements AmendmentKind {
         public static final Limit UNASKED = new Limit(0.1, 5);
     }
 
+    private static final String LIVE = "live keys";
+
     private final Workspace workspace;
     private final HistoryConfig history;
     private final SourceComparison source;
@@ -55,8 +57,6 @@ public final class Reconcile implements AmendmentKind {
     private final Rules rules;
     private SourceComparison.@Nullable Summary summary;
     private final boolean isByHand;
-    private long live;
-    private long closed;
 
     /** One that a person has asked for also settles the doubts that were waiting for a person. */
     public Reconcile(Workspace workspace, SourceComparison source, Limit limit, boolean isByHand) {
@@ -115,7 +115,9 @@ public final class Reconcile implements AmendmentKind {
                 .filter(version -> version.isOpen() && !version.isTombstone())
                 .findAny()
                 .orElse(null);
-        live += current == null ? 0 : 1;
+        if (current != null) {
+            report.sums().add(LIVE, 1);
+        }
         byte[] stored =
                 workspace.scratch().get(Scratch.Space.CHECKED, data.key().text());
         if (stored == null || !(RawJson.parse(new String(stored, UTF_8)) instanceof Map<?, ?> checked)) {
@@ -138,7 +140,6 @@ public final class Reconcile implements AmendmentKind {
                     "keys that differ in a way of which the history's settings or types make no version",
                     1);
         } else if (change.deletes()) {
-            closed++;
             report.count("closed", "keys that are no longer in the source, and are closed", 1);
         } else if (current == null) {
             report.count("opened", "keys that are only in the source, and are opened", 1);
@@ -155,7 +156,7 @@ public final class Reconcile implements AmendmentKind {
                 .reduce(Instant.parse(String.valueOf(checked.get("at"))), ObjectUtils::max);
         Origin origin = new Origin.Correction(
                 at,
-                Publication.usualHome(
+                KeyRecords.usualHome(
                         data.key(), workspace.home(data), workspace.input().partitions()));
         if (data.events().isEmpty()) {
             return Corrections.vanished(requireNonNull(current), origin);
@@ -171,6 +172,8 @@ public final class Reconcile implements AmendmentKind {
 
     @Override
     public Effects conclude(Report report) {
+        long live = report.sums().of(LIVE);
+        long closed = report.counted("closed");
         if (closed > limit.keys() && (double) closed / live > limit.fraction()) {
             throw Problem.stop(String.format(
                     Locale.ROOT,
@@ -183,8 +186,6 @@ public final class Reconcile implements AmendmentKind {
                             .stripTrailingZeros()
                             .toPlainString()));
         }
-        live = 0;
-        closed = 0;
         requireNonNull(summary).notes().forEach(report::note);
         Following following = workspace.following();
         boolean settles = isByHand && summary.isWhole();
@@ -196,7 +197,7 @@ public final class Reconcile implements AmendmentKind {
                 workspace.binding(),
                 publication -> {
                     if (settles) {
-                        following.settlingRecords().forEach(publication::send);
+                        following.settlingRecords().forEach(publication::note);
                     }
                 },
                 Effects.AfterCommit.NOTHING);

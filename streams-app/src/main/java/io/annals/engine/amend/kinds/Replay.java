@@ -14,6 +14,7 @@ import io.annals.engine.amend.read.ChangeScan;
 import io.annals.engine.amend.read.KeyData;
 import io.annals.engine.amend.read.Outcomes;
 import io.annals.engine.amend.read.Range;
+import io.annals.engine.amend.read.Sums;
 import io.annals.engine.amend.read.Workspace;
 import io.annals.history.model.Event;
 import io.annals.history.model.LastRow;
@@ -56,6 +57,7 @@ public final class Replay implements AmendmentKind {
     private final ChangeScan input;
     private final OldKeyRows oldKeyRows;
     private final BlankedColumns blanked;
+    private final String beyondTopic;
     private Map<Integer, Long> first = Map.of();
     private Map<Integer, Long> end = Map.of();
     private List<Event.Truncate> truncates = List.of();
@@ -77,8 +79,10 @@ public final class Replay implements AmendmentKind {
         rules = new Rules(history.rules());
         outcomes = new Outcomes(workspace);
         blanked = new BlankedColumns(history);
+        beyondTopic =
+                "rows that are imported, or older than what " + history.input().topic() + " has, and are carried over";
         input = new ChangeScan(workspace, formats, outcomes);
-        oldKeyRows = new OldKeyRows(workspace, kept, rules, new Log(List.of()));
+        oldKeyRows = new OldKeyRows(workspace, kept, rules, new Log(List.of(), new Sums()));
     }
 
     @Override
@@ -143,7 +147,7 @@ public final class Replay implements AmendmentKind {
 
     @Override
     public Decision decide(KeyData data, KeyRecord before, Report report) {
-        Log erased = new Log(data.erased());
+        Log erased = new Log(data.erased(), report.sums());
         data.erased().forEach(each -> erased.met(each.event(), Result.ignored()));
         List<Event.Located> events =
                 data.events().stream().map(KeyData.SortedEvent::event).toList();
@@ -154,22 +158,17 @@ public final class Replay implements AmendmentKind {
         KeyRebuilder.Scope scope = new KeyRebuilder.Scope(truncates, sortedTruncates, readsWholeLog());
         KeyRebuilder.Rebuilt rebuilt = KeyRebuilder.of(
                         rules, data.key(), start, workspace.stored().truncates())
-                .replay(new Log(data.events()), events, scope, kept.derivation(data.key()));
-        blanked.add(before.versions(), rebuilt.after().versions());
+                .replay(new Log(data.events(), report.sums()), events, scope, kept.derivation(data.key()));
+        blanked.add(before.versions(), rebuilt.after().versions(), report.sums());
         String topic = history.input().topic();
-        report.count(
-                "carried_over",
-                "keys with changes that neither late_window nor " + topic + " has kept, which keep their rows",
-                rebuilt.keptWhole() ? 1 : 0);
-        if (range.from() != null && !(kept instanceof DbtTable)) {
+        if (rebuilt.keptWhole()) {
             report.count(
-                    "beyond_topic",
-                    "rows that are imported, or older than what " + topic + " has, and are carried over",
-                    rebuilt.keptVersions());
-            if (rebuilt.keptVersions() > 0 && history.input().source().stage().reshapes()) {
-                report.note(
-                        "A row that is carried over keeps its values: today's sql and hash_cols are not applied to it.");
-            }
+                    "carried_over",
+                    "keys with changes that neither late_window nor " + topic + " has kept, which keep their rows",
+                    1);
+        }
+        if (rebuilt.keptVersions() > 0 && range.from() != null && !(kept instanceof DbtTable)) {
+            report.count("beyond_topic", beyondTopic, rebuilt.keptVersions());
         }
         Integer partition = requireNonNull(placement).partition(data);
         int met =
@@ -177,11 +176,32 @@ public final class Replay implements AmendmentKind {
         return new Decision(rebuilt.after(), partition, met, Action.WITHDRAW);
     }
 
+    /** Unless it reads ahead, every event has been applied, however far the history has come since. */
+    @Override
+    public Object basis() {
+        return List.of(
+                readsAhead ? Map.copyOf(workspace.applied()) : false,
+                first,
+                end,
+                truncates,
+                sortedTruncates,
+                unswept,
+                gone,
+                readsWholeLog(),
+                requireNonNull(placement).basis(),
+                oldKeyRows.revisions());
+    }
+
     @Override
     public Effects conclude(Report report) {
         String bad = "records of " + history.input().topic() + " that cannot be applied with today's settings";
-        long fresh = outcomes.endPass(() -> report.count("bad_records", bad, 1));
+        long fresh = outcomes.endPass(report.sums(), () -> report.count("bad_records", bad, 1));
         report.count("new_records", "records that the history had not read yet, and that are applied too", fresh);
+        if (report.counted("beyond_topic") > 0
+                && history.input().source().stage().reshapes()) {
+            report.note(
+                    "A row that is carried over keeps its values: today's sql and hash_cols are not applied to it.");
+        }
         kept.conclude(report);
         blanked.conclude(report, range.allowsBlanks() || range.from() == null);
         if (range.acceptsGaps()) {
@@ -244,9 +264,12 @@ public final class Replay implements AmendmentKind {
 
     private final class Log implements ReplayLog {
         /** The traits of the events whose outcome is counted. */
-        private final IdentityHashMap<Event.Located, Set<KeyData.Trait>> traits = new IdentityHashMap<>();
+        private final IdentityHashMap<Event.Located, Set<KeyData.Trait>> traits = new IdentityHashMap<>(2);
 
-        Log(List<KeyData.SortedEvent> counted) {
+        private final Sums sums;
+
+        Log(List<KeyData.SortedEvent> counted, Sums sums) {
+            this.sums = sums;
             counted.forEach(each -> traits.put(each.event(), each.traits()));
         }
 
@@ -289,7 +312,8 @@ public final class Replay implements AmendmentKind {
             if (own != null && !own.contains(KeyData.Trait.OLD_KEY_DELETE)) {
                 outcomes.add(
                         (Origin.Logged) event.origin(),
-                        own.contains(KeyData.Trait.REPLACED_CHARACTER) ? result.with(Note.REPLACED_CHARACTER) : result);
+                        own.contains(KeyData.Trait.REPLACED_CHARACTER) ? result.with(Note.REPLACED_CHARACTER) : result,
+                        sums);
             }
         }
     }

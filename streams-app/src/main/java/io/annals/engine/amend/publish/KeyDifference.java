@@ -8,6 +8,7 @@ import io.annals.schema.Row;
 import io.annals.schema.Values;
 import io.annals.schema.Version;
 import io.annals.schema.table.Action;
+import io.annals.schema.table.MetaColumn;
 import io.annals.schema.table.TableFormat;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -76,7 +77,7 @@ public record KeyDifference(
 
     /** The decided state, with what the stored one knows about the records that the history topic has. */
     @Nullable
-    KeyState stateToStore() {
+    KeyState stateToStore(TableFormat format) {
         KeyState stored = before.state();
         KeyState state = decision.after().state();
         if (state == null) {
@@ -92,6 +93,14 @@ public record KeyDifference(
                         || (stored != null && stored.timeline().overwritten()));
         if (stored != null && stored.retained() != null && state.retained() != null) {
             state = state.with(state.retained().withHomes(stored.retained().homes()));
+        }
+        // Else a backfill would write every key's state, and each copy restore it, for what no row shows.
+        if (open != null
+                && stored != null
+                && open.withChangedColumns(null).equals(stored.timeline().open())
+                && !format.layout(open.row().layout()).meta().containsKey(MetaColumn.CHANGED_COLUMNS)) {
+            timeline = new Timeline(
+                    stored.timeline().open(), timeline.boundary(), timeline.openedAtBoundary(), overwritten);
         }
         int truncates = stored == null || decision.partition() == null ? 0 : stored.truncates();
         return state.with(timeline.withOverwritten(overwritten)).offered(Math.min(truncates, decision.truncates()));

@@ -9,7 +9,6 @@ import io.annals.kafka.Cluster;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.producer.Producer;
 
 /** A {@link Turn} that keeps every copy of {@code run} off a history, so that it can be amended. */
 public final class Pause implements AutoCloseable {
@@ -19,18 +18,36 @@ public final class Pause implements AutoCloseable {
     private final Services services;
     private final HistoryNames names;
     private final Turn turn;
+    private final Transactions transactions;
 
+    /** First finishes any amendment whose process was killed half-way. */
     public Pause(Services services, HistoryNames names, String command) {
         this.services = services;
         this.names = names;
         turn = new Turn(services, names, Control.Work.AMENDMENT, command);
+        transactions = new Transactions(turn);
+        try {
+            Control.Unfinished left =
+                    services.control().current(names.history().id()).unfinished();
+            if (left != null) {
+                services.messages().say("finishing annals " + left.command() + ", which was cut off half-way");
+                Journal.finish(services, names, transactions, left);
+            }
+        } catch (RuntimeException failure) {
+            close();
+            throw failure;
+        }
     }
 
     /** Returns once nobody has the history paused, with its revision then; or early, if a stop is requested. */
     public static long awaitNone(Services services, HistoryNames names) {
         Control.PauseState state = services.control().current(names.history().id());
-        while (!state.leases().isEmpty() && !services.shutdown().isRequested()) {
-            Turn.awaitNone(services, names, Control.Work.AMENDMENT);
+        while (state.isPaused() && !services.shutdown().isRequested()) {
+            if (state.unfinished() != null && state.leases().isEmpty()) {
+                new Pause(services, names, state.unfinished().command()).close();
+            } else {
+                Turn.awaitNone(services, names, Control.Work.AMENDMENT);
+            }
             state = services.control().current(names.history().id());
         }
         return state.revision();
@@ -60,13 +77,8 @@ public final class Pause implements AutoCloseable {
                                 .equals(cluster.topics().ends(topic)));
     }
 
-    public Producer<byte[], byte[]> producer() {
-        return turn.producer();
-    }
-
-    /** How long the brokers let a transaction of its producer take. */
-    public Duration longestTransaction() {
-        return turn.longestTransaction();
+    Transactions transactions() {
+        return transactions;
     }
 
     @Override

@@ -1,73 +1,80 @@
 package io.annals.engine.amend.publish;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
+import io.annals.base.Meter;
+import io.annals.base.Problem;
 import io.annals.config.HistoryConfig;
 import io.annals.deployment.Control;
+import io.annals.deployment.Failure;
 import io.annals.deployment.Incident;
-import io.annals.engine.amend.read.KeyData;
+import io.annals.deployment.Services;
 import io.annals.engine.amend.read.Workspace;
 import io.annals.history.model.Erasure;
 import io.annals.history.model.Key;
-import io.annals.history.model.KeyState;
-import io.annals.history.model.Timeline;
 import io.annals.kafka.Clients;
 import io.annals.kafka.Topic;
-import io.annals.schema.Origin;
-import io.annals.schema.Version;
-import io.annals.schema.table.Action;
-import io.annals.schema.table.TableFormat;
-import io.annals.schema.topic.HistoryEncoder;
 import io.annals.schema.topic.HistoryHeaders;
 import io.annals.schema.topic.Marker;
 import io.annals.state.Binding;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
-import java.util.stream.Stream;
-import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
-/** One transaction that brings a paused history's topic and state to what an amendment has decided. */
-public final class Publication implements Publisher {
-    private final Workspace workspace;
-    private final Producer<byte[], byte[]> producer;
-    private final Topic output;
+/**
+ * Brings a paused history's topic and state to what an amendment has decided. Until {@link #commit}, nothing has
+ * happened. A large amendment goes by way of a {@link Journal}, and any other in one transaction.
+ */
+public final class Publication {
+    /** The name of an empty entry of the progress changelog, which is written only for its offset. */
+    private static final String PROBE = "amending";
 
-    private final TableFormat format;
-    private final HistoryEncoder encoder;
+    private final Workspace workspace;
+    private final Services services;
+    private final Transactions transactions;
+    private final @Nullable Journal journal;
+    private final DecidedRecords decided;
+    private final Topic output;
+    private final Header topicId;
     private final Map<Integer, Long> progressEnds;
-    private final List<CompletableFuture<RecordMetadata>> progressRecords = new ArrayList<>();
-    private final List<Incident> incidents = new ArrayList<>();
-    private final Map<Key, Erasure> erasures = new HashMap<>();
+    private final List<ProducerRecord<byte[], byte[]>> progress = new ArrayList<>();
+    private final List<ProducerRecord<byte[], byte[]>> notes = new ArrayList<>();
     private final int earlierAmendments;
     private boolean begun;
 
+    /** The control topic would show it only a moment after the commit. */
+    private Control.@Nullable Unfinished whole;
+
     /** @param progressEnds where the progress changelog ended before the workspace last caught up */
     public Publication(
-            Workspace workspace, Producer<byte[], byte[]> producer, Topic output, Map<Integer, Long> progressEnds) {
+            Workspace workspace, Pause pause, DecidedRecords decided, Topic output, Map<Integer, Long> progressEnds) {
         this.workspace = workspace;
-        this.producer = producer;
+        this.decided = decided;
         this.output = output;
         this.progressEnds = progressEnds;
-        HistoryConfig history = workspace.history();
+        services = workspace.services();
+        transactions = pause.transactions();
+        topicId = HistoryHeaders.header(HistoryHeaders.TOPIC_ID, output.id());
         // A cluster that caps delete.retention.ms removes the topic's markers in the end.
         earlierAmendments = Math.max(
                 workspace.versionScan().reader().amendments(),
-                workspace.services().control().lastAmendment(history.id(), output));
-        format = workspace.output().newTableFormat();
-        encoder = workspace.services().encoders(history.output()).get();
-        producer.beginTransaction();
+                services.control().lastAmendment(workspace.history().id(), output));
+        // One that was cut off before its commit has left it.
+        if (Journal.exists(services, workspace.names())) {
+            Journal.delete(services, workspace.names());
+        }
+        journal = transactions.holds(decided.count(), decided.bytes())
+                ? null
+                : Journal.open(services, workspace.names(), transactions).orElse(null);
     }
 
     public Topic output() {
@@ -80,83 +87,50 @@ public final class Publication implements Publisher {
     }
 
     public void send(ProducerRecord<byte[], byte[]> record) {
-        // A failure fails the commit.
-        Future<?> unused = producer.send(record);
+        if (journal == null) {
+            transactions.send(record);
+        } else {
+            journal.add(record);
+        }
+    }
+
+    /** Has a record of the control topic go with the rest. */
+    public void note(ProducerRecord<byte[], byte[]> record) {
+        notes.add(record);
     }
 
     public void record(Incident incident) {
-        incidents.add(incident);
+        note(services.control().incidentRecord(workspace.history().id(), output, incident));
     }
 
     public void record(Key key, Erasure erasure) {
-        erasures.put(key, erasure);
+        note(services.control().erasureRecord(workspace.history().id(), key, erasure));
     }
 
     /** Stores an entry of a partition's progress. */
     public void store(int partition, String entry, byte[] value) {
-        progressRecords.add(Clients.send(
-                producer,
-                new ProducerRecord<>(workspace.names().progressChangelog(), partition, entry.getBytes(UTF_8), value)));
+        progress.add(progressRecord(partition, entry, value));
     }
 
-    @Override
-    public void add(KeyDifference difference) {
-        KeyData data = difference.data();
-        Integer partition = difference.decision().partition();
-        int usual = usualHome(data.key(), partition, output.partitions());
-        Action removal = difference.decision().removal();
-        difference.removed().forEach(id -> send(workspace.versionScan().homes(id), id, null, removal));
-        difference.changed().forEach(version -> send(version, usual, difference.action(version)));
-        difference.renamed().forEach(version -> send(version, usual, Action.RENAME));
-        difference.added().forEach(version -> send(version, usual, Action.OPEN));
-        KeyState state = difference.stateToStore();
-        Version open = state == null ? null : state.timeline().open();
-        KeyState placed = state;
-        if (state != null && state.retained() != null) {
-            BitSet homes = new BitSet();
-            state.retained().homes().forEach(homes::set);
-            data.rows().forEach(row -> homes.or(workspace.versionScan().homes(row.versionId())));
-            Stream.concat(difference.changed().stream(), difference.added().stream())
-                    .forEach(version -> homes.or(homes(version, usual)));
-            placed =
-                    state.with(state.retained().withHomes(homes.stream().boxed().toList()));
-        } else if (state != null && open != null && open.origin().isImported()) {
-            Timeline timeline = state.timeline();
-            Origin home =
-                    new Origin.Imported(open.validFrom(), homes(open, usual).nextSetBit(0));
-            placed = state.with(new Timeline(
-                    open.withOrigin(home), timeline.boundary(), timeline.openedAtBoundary(), timeline.overwritten()));
-        }
-        workspace.states().replace(data, placed, partition, output.partitions()).forEach(this::send);
-        workspace
-                .states()
-                .replace(data, difference.decision().after().retained(), partition, output.partitions())
-                .forEach(this::send);
+    private ProducerRecord<byte[], byte[]> progressRecord(int partition, String entry, byte @Nullable [] value) {
+        return new ProducerRecord<>(workspace.names().progressChangelog(), partition, entry.getBytes(UTF_8), value);
     }
 
-    /** The partition of the history topic for a version that no record of the change topic has opened. */
-    public static int usualHome(Key key, @Nullable Integer partition, int partitions) {
-        return requireNonNullElse(partition, Math.floorMod(key.text().hashCode(), partitions));
-    }
-
-    private BitSet homes(Version version, int usual) {
-        BitSet homes = workspace.versionScan().homes(version.id());
-        Integer own = version.origin().isImported() ? null : version.origin().home();
-        if (own != null || homes.isEmpty()) {
-            homes.set(requireNonNullElse(own, usual));
-        }
-        return homes;
-    }
-
-    private void send(Version version, int usual, Action action) {
-        send(homes(version, usual), version.id(), encoder.value(format.row(version)), action);
-    }
-
-    private void send(BitSet homes, String id, byte @Nullable [] value, Action action) {
-        begin();
-        byte[] key = encoder.key(id);
-        Iterable<Header> headers = HistoryHeaders.of(output.id(), HistoryHeaders.spell(action), true);
-        homes.stream().forEach(home -> send(new ProducerRecord<>(output.name(), home, key, value, headers)));
+    /** Sends the keys' versions and states, after the layouts that those name. */
+    public void sendKeys() {
+        workspace.states().spreadLayouts(output.partitions()).forEach(this::send);
+        Meter meter =
+                services.meter((journal == null ? "publishing" : "writing the journal") + ", records", decided.count());
+        decided.forEach(record -> {
+            meter.add(1);
+            if (record.topic().equals(output.name())) {
+                begin();
+                Headers headers = HistoryHeaders.of(topicId, record.headers().lastHeader(HistoryHeaders.ACTION), true);
+                send(new ProducerRecord<>(output.name(), record.partition(), record.key(), record.value(), headers));
+            } else {
+                send(record);
+            }
+        });
     }
 
     private void begin() {
@@ -168,56 +142,94 @@ public final class Publication implements Publisher {
 
     private void mark(boolean begins) {
         Marker marker = new Marker(amendment(), begins, output.partitions());
-        byte[] key = encoder.key(marker.versionId());
+        byte[] key = services.encoders(workspace.history().output()).get().key(marker.versionId());
         for (int partition = 0; partition < output.partitions(); partition++) {
             send(new ProducerRecord<>(output.name(), partition, key, null, HistoryHeaders.of(output.id(), marker)));
         }
     }
 
-    /** Sends the end markers, the binding and the records of the control topic. Only the commit is left then. */
+    /** Sends the end markers, the progress and the records of the control topic. Only the commit is left then. */
     public void finish(Binding binding, boolean imposesSettings, Report report) {
-        HistoryConfig history = workspace.history();
-        Control control = workspace.services().control();
         // Even with no row changed: a key that has moved must have its next records applied after its last ones.
         if (workspace.versionScan().reader().hasRecords()) {
             begin();
         }
+        if (journal != null) {
+            journal.beginLastPart();
+        }
         if (begun) {
             mark(false);
         }
-        workspace.states().spreadLayouts(output.partitions()).forEach(this::send);
+        workspace.states().removeFormerLayouts().forEach(this::send);
         byte[] bound = binding.writingTo(output.id()).encode();
         output.all().forEach(partition -> store(partition.partition(), Binding.ENTRY, bound));
-        producer.flush();
-        verifyAlone();
-        // Last, since leases that are renewed after these cannot be read until the commit.
-        if (imposesSettings || control.settings(history.id(), output).isEmpty()) {
-            control.settingsRecords(history, output).forEach(this::send);
+        noteAmendment(imposesSettings, report);
+        // The control topic's records go last, since leases that are renewed after them cannot be read until the
+        // commit.
+        if (journal == null) {
+            verifyAlone(progress);
+            notes.forEach(this::send);
+        } else {
+            progress.forEach(this::send);
+            notes.forEach(this::send);
+            whole = journal.close(report.command(), output);
+            verifyAlone(output.all().stream()
+                    .map(partition -> progressRecord(partition.partition(), PROBE, null))
+                    .toList());
+            transactions.send(
+                    services.control().unfinishedRecord(workspace.history().id(), whole));
         }
+    }
+
+    private void noteAmendment(boolean imposesSettings, Report report) {
+        HistoryConfig history = workspace.history();
+        Control control = services.control();
         if (!workspace.following().hasTodaysNames()) {
-            send(workspace.following().namesRecord(output, workspace.output().renames()));
+            notes.add(
+                    0,
+                    workspace.following().namesRecord(output, workspace.output().renames()));
         }
-        incidents.forEach(incident -> send(control.incidentRecord(history.id(), output, incident)));
-        erasures.forEach((key, erasure) -> send(control.erasureRecord(history.id(), key, erasure)));
-        send(control.incidentRecord(
-                history.id(),
-                output,
-                Incident.now("amendment-" + UUID.randomUUID(), Incident.Kind.AMENDMENT, report.sentence())));
-        send(control.amendmentRecord(history.id(), output, amendment(), report.totals()));
+        if (imposesSettings || control.settings(history.id(), output).isEmpty()) {
+            notes.addAll(0, control.settingsRecords(history, output));
+        }
+        record(Incident.now("amendment-" + UUID.randomUUID(), Incident.Kind.AMENDMENT, report.sentence()));
+        note(control.amendmentRecord(history.id(), output, amendment(), report.totals()));
     }
 
-    public void commit() {
-        producer.commitTransaction();
-    }
-
-    /** Each commit of a running history stores progress, so the offsets of our progress records show any such commit. */
-    private void verifyAlone() {
+    /** Each commit of a running history stores progress, so the offsets that these records of that changelog get show any such commit. */
+    private void verifyAlone(List<ProducerRecord<byte[], byte[]>> records) {
+        List<CompletableFuture<RecordMetadata>> sent = records.stream()
+                .map(record -> Clients.send(transactions.open(), record))
+                .toList();
+        transactions.open().flush();
         Map<Integer, Long> expected = new HashMap<>(progressEnds);
-        for (CompletableFuture<RecordMetadata> sent : progressRecords) {
-            RecordMetadata place = sent.join();
+        for (CompletableFuture<RecordMetadata> each : sent) {
+            RecordMetadata place = each.join();
             if (expected.merge(place.partition(), 1L, Long::sum) != place.offset() + 1) {
                 throw new ProducerFencedException("a copy of annals run has written while the history was paused");
             }
         }
+    }
+
+    public void commit() {
+        transactions.commit();
+    }
+
+    /** Called after the commit. If this fails, whoever next wants the history goes on with it. */
+    public void finishJournal() {
+        if (whole != null) {
+            Journal.finish(services, workspace.names(), transactions, whole);
+        }
+    }
+
+    /** Returns the failure, in other words if the brokers would abort every try for its length. */
+    public RuntimeException explain(RuntimeException failure) {
+        if (journal != null || Failure.of(failure) != Failure.FENCED || !transactions.isOverdue()) {
+            return failure;
+        }
+        return Problem.stop(
+                workspace.history().name() + ": nothing was changed, because publishing takes longer than the "
+                        + transactions.limit().toMillis()
+                        + " ms that the brokers allow it. Raise their transaction.max.timeout.ms to several times that, and start again");
     }
 }

@@ -3,6 +3,7 @@ package io.annals.engine.amend.publish;
 import io.annals.base.OutputFormat;
 import io.annals.base.Problem;
 import io.annals.base.Terminal;
+import io.annals.engine.amend.read.Sums;
 import io.annals.schema.RawJson;
 import io.annals.schema.table.Action;
 import java.io.PrintWriter;
@@ -11,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -38,7 +40,8 @@ public final class Report {
     private final String command;
 
     private final Map<String, Tally> tallies = new LinkedHashMap<>();
-    private final List<Example> examples = new ArrayList<>();
+    private final NavigableMap<String, Example> examples = new TreeMap<>();
+    private final Sums sums = new Sums();
     private final List<String> notes = new ArrayList<>();
     private @Nullable String refusal;
     private long added;
@@ -46,7 +49,7 @@ public final class Report {
     private long removed;
     private long unchanged;
     private long keys;
-    private boolean replacesRows;
+    private long keysWithReplacedRows;
     private boolean executed;
     private boolean published;
 
@@ -65,18 +68,53 @@ public final class Report {
         changed += example.changed;
         removed += example.removed;
         unchanged += difference.unchanged();
-        replacesRows |= difference.decision().removal() == Action.WITHDRAW && example.changed + example.removed > 0;
-        if (example.added + example.changed + example.removed > 0 && keys++ < MAX_EXAMPLES) {
-            examples.add(example);
+        keysWithReplacedRows +=
+                difference.decision().removal() == Action.WITHDRAW && example.changed + example.removed > 0 ? 1 : 0;
+        if (example.added + example.changed + example.removed > 0) {
+            keys++;
+            examples.put(example.key, example);
         }
+    }
+
+    /** Adds what the decisions of other keys have counted, or with a sign of -1 takes it off. */
+    public void addAll(Report others, int sign) {
+        added += sign * others.added;
+        changed += sign * others.changed;
+        removed += sign * others.removed;
+        unchanged += sign * others.unchanged;
+        keys += sign * others.keys;
+        keysWithReplacedRows += sign * others.keysWithReplacedRows;
+        others.tallies.forEach((name, tally) -> tally(name, new Tally(tally.meaning, sign * tally.count)));
+        sums.addAll(others.sums, sign);
+        others.examples.forEach((key, example) -> examples.compute(key, (same, before) -> sign > 0 ? example : null));
+        while (examples.size() > MAX_EXAMPLES) {
+            examples.pollLastEntry();
+        }
+    }
+
+    /** For an amendment that has not looked at every key. Whatever else of so many rows is unchanged. */
+    public void ofRows(long all) {
+        unchanged = Math.max(0, all - changed - removed);
+    }
+
+    /** The counts that are not shown. */
+    public Sums sums() {
+        return sums;
     }
 
     /** Adds to a count. The name is for JSON output, and the meaning for people. */
     public void count(String name, String meaning, long count) {
         if (count > 0) {
-            tallies.merge(
-                    name, new Tally(meaning, count), (earlier, more) -> new Tally(meaning, earlier.count + more.count));
+            tally(name, new Tally(meaning, count));
         }
+    }
+
+    private void tally(String name, Tally more) {
+        tallies.merge(
+                name,
+                more,
+                (earlier, same) ->
+                        earlier.count + more.count == 0 ? null : new Tally(more.meaning, earlier.count + more.count));
     }
 
     public long counted(String name) {
@@ -107,6 +145,10 @@ public final class Report {
                         .toList();
     }
 
+    String command() {
+        return command;
+    }
+
     public void executed() {
         executed = true;
     }
@@ -122,7 +164,7 @@ public final class Report {
 
     /** Whether rows are changed or removed, and kept in a table beside the history. */
     public boolean replacesRows() {
-        return replacesRows;
+        return keysWithReplacedRows > 0;
     }
 
     public boolean changesKeys() {
@@ -174,7 +216,7 @@ public final class Report {
         if (format == OutputFormat.JSON) {
             Map<String, Object> all = totals();
             all.put("executed", executed);
-            all.put("examples", examples.stream().map(Example::json).toList());
+            all.put("examples", examples.values().stream().map(Example::json).toList());
             all.put("notes", notes());
             out.println(RawJson.text(all));
         } else {
@@ -195,7 +237,7 @@ public final class Report {
             Terminal.printTable(
                     out,
                     List.of("key", "added", "changed", "removed"),
-                    examples.stream().map(Example::cells).toList());
+                    examples.values().stream().map(Example::cells).toList());
             out.println(
                     keys > examples.size() ? String.format(Locale.ROOT, "and %,d more%n", keys - examples.size()) : "");
         }

@@ -1,96 +1,84 @@
 package io.annals.engine.amend.read;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import io.annals.base.ParallelWork;
 import io.annals.deployment.HistoryTopicReader;
 import io.annals.history.model.Key;
 import io.annals.schema.table.MetaColumn;
 import io.annals.schema.table.TableLayout;
 import io.annals.schema.table.TableRow;
-import io.annals.state.Scratch;
-import java.nio.ByteBuffer;
+import io.annals.schema.topic.EncodedRow;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 
-/** Reads a history topic, and sorts each version's latest row under its key. */
+/** Reads a history topic, and sorts each version's records under its key. */
 public final class HistoryScan {
-    /**
-     * Where a version's records are.
-     *
-     * @param epoch that of the version's latest record
-     * @param key empty while the version has no row
-     * @param homes the partitions that have records of the version
-     */
-    private record Whereabouts(int epoch, String key, BitSet homes) {
-        byte[] encode() {
-            byte[] text = key.getBytes(UTF_8);
-            byte[] bits = homes.toByteArray();
-            ByteBuffer bytes = ByteBuffer.allocate(2 * Integer.BYTES + text.length + bits.length);
-            return bytes.putInt(epoch).putInt(text.length).put(text).put(bits).array();
-        }
-
-        static Whereabouts decode(byte @Nullable [] stored) {
-            if (stored == null) {
-                return new Whereabouts(0, "", new BitSet());
-            }
-            ByteBuffer bytes = ByteBuffer.wrap(stored);
-            int epoch = bytes.getInt();
-            byte[] text = new byte[bytes.getInt()];
-            bytes.get(text);
-            return new Whereabouts(epoch, new String(text, UTF_8), BitSet.valueOf(bytes));
-        }
-    }
+    private record Ranked(HistoryTopicReader.Read read, RecordRank rank) {}
 
     private final HistoryTopicReader reader;
-    private final Scratch scratch;
     private final KeySorter sorter;
     private final KeySorter.Part part;
-    private final Scratch.Space ids;
     private final Set<TableLayout> layouts = new HashSet<>();
-    private final Map<Integer, Long> nextInput = new HashMap<>();
+    private final Map<Integer, Long> nextInput = new ConcurrentHashMap<>();
+    private long records;
 
-    HistoryScan(HistoryTopicReader reader, Scratch scratch, KeySorter sorter, KeySorter.Part part) {
+    HistoryScan(HistoryTopicReader reader, KeySorter sorter, KeySorter.Part part) {
         this.reader = reader;
-        this.scratch = scratch;
         this.sorter = sorter;
         this.part = part;
-        ids = part == KeySorter.Part.ROWS ? Scratch.Space.OWN_IDS : Scratch.Space.OTHER_IDS;
     }
 
     public void catchUp() {
-        reader.catchUp(this::take);
+        catchUp(read -> {});
     }
 
-    private void take(HistoryTopicReader.Read read) {
-        String id = read.record().versionId();
-        Whereabouts known = Whereabouts.decode(scratch.get(ids, id));
-        known.homes.set(read.partition());
-        if (read.replaces(known.epoch)) {
-            TableRow row = read.record().row();
-            String key = row == null ? "" : Key.of(row.row()).text();
-            if (row == null || !(known.key.isEmpty() || known.key.equals(key))) {
-                sorter.putRow(part, new Key(known.key), id, null);
-            }
-            if (row != null) {
-                sorter.putRow(part, new Key(key), id, row);
-                layouts.add(row.table());
+    /** Also hands on each record, in order, whichever keys the sorter keeps. */
+    void catchUp(Consumer<HistoryTopicReader.Read> each) {
+        try (ParallelWork<Ranked, Boolean> work =
+                new ParallelWork<>("rows", ParallelWork.THREADS, this::sort, done -> {})) {
+            reader.catchUp(read -> {
+                each.accept(read);
+                EncodedRow row = read.record().row();
+                RecordRank rank = read.record().echo() ? RecordRank.ECHO : new RecordRank(read.epoch(), ++records);
+                if (row == null) {
+                    sorter.withdrawals(part).add(read.record().versionId(), read.partition(), rank);
+                } else {
+                    layouts.add(row.table());
+                    work.add(new Ranked(read, rank), row.size());
+                }
+            });
+            work.finish();
+        }
+    }
+
+    private boolean sort(List<Ranked> some) {
+        for (Ranked each : some) {
+            HistoryTopicReader.Read read = each.read;
+            if (sorter.keepsAll()
+                    || sorter.keeps(Key.of(
+                            requireNonNull(read.row(EncodedRow::decodeKey)).row()))) {
+                TableRow row = requireNonNull(read.row(EncodedRow::decode));
+                sorter.putRow(part, row, read.partition(), each.rank);
                 if (row.meta(MetaColumn.KAFKA_PARTITION) instanceof Long source
                         && row.meta(MetaColumn.KAFKA_OFFSET) instanceof Long offset) {
                     nextInput.merge(source.intValue(), offset + 1, Math::max);
                 }
             }
-            known = new Whereabouts(read.epoch(), key, known.homes);
         }
-        scratch.put(ids, id, known.encode());
+        return true;
     }
 
-    /** The partitions that have records of the version. A record that replaces those must go to each. */
-    public BitSet homes(String id) {
-        return Whereabouts.decode(reader.hasRecords() ? scratch.get(ids, id) : null).homes;
+    /** The partitions that have records of one of the key's versions. A record that replaces those must go to each. */
+    public BitSet homes(KeyData data, String id) {
+        BitSet homes = sorter.withdrawals(part).of(id).homes();
+        homes.or(data.homes().getOrDefault(id, homes));
+        return homes;
     }
 
     Set<TableLayout> layouts() {

@@ -8,8 +8,11 @@ import io.annals.schema.table.TableRow;
 import io.annals.state.KeyEntry;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -18,6 +21,7 @@ import java.util.function.Predicate;
  * All that an amendment has read about one key.
  *
  * @param rows those in the history topic
+ * @param homes the partitions of the history topic that have rows of each version, by its id
  * @param otherRows those of the history that --from-history names, or of the table that is recovered
  * @param imported the versions in dbt's table
  * @param events the changes to apply
@@ -26,6 +30,7 @@ import java.util.function.Predicate;
 public record KeyData(
         Key key,
         List<TableRow> rows,
+        Map<String, BitSet> homes,
         List<TableRow> otherRows,
         List<Version> imported,
         List<Stored> states,
@@ -66,11 +71,22 @@ public record KeyData(
     }
 
     KeyData(Key key) {
-        this(key, list(), list(), list(), list(), list(), list(), list());
+        this(key, list(), new HashMap<>(), list(), list(), list(), list(), list(), list());
     }
 
     private static <T> List<T> list() {
         return new ArrayList<>();
+    }
+
+    /** True of a key that has only rows which were withdrawn. */
+    public boolean isEmpty() {
+        return rows.isEmpty()
+                && states.isEmpty()
+                && events.isEmpty()
+                && otherRows.isEmpty()
+                && imported.isEmpty()
+                && retained.isEmpty()
+                && erased.isEmpty();
     }
 
     void leaveOut(Predicate<Origin> isErased) {

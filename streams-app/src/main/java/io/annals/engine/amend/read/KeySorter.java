@@ -16,13 +16,17 @@ import io.annals.state.ScratchCodec;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.EnumUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts rows, states and changes by key on disk, so that one pass yields each key's {@link KeyData}. */
+/** Sorts rows, states and changes by key on disk, so that one pass yields each key's {@link KeyData}. For many threads. */
 @SuppressWarnings("EnumOrdinal") // No entry outlives the process.
 public final class KeySorter {
     /** Which list of {@link KeyData} an entry belongs in. */
@@ -36,17 +40,30 @@ public final class KeySorter {
         EVENTS
     }
 
+    private static final Part[] PARTS = Part.values();
     private static final int EVENT_HEAD = 3 * Integer.BYTES;
+
+    /** What follows the version's id in the name of a row: a NUL, its rank and its partition. */
+    private static final int ROW_TAIL = 1 + RecordRank.BYTES + Integer.BYTES;
 
     private final Scratch scratch;
     private final ScratchCodec codec = new ScratchCodec();
-    private long entries;
+    private final AtomicLong entries = new AtomicLong();
+    private final Withdrawals ownWithdrawals;
+    private final Withdrawals otherWithdrawals;
+    private @Nullable Set<Key> only;
+
+    /** Numbers the views. Once there is one, each key that gets an entry is noted under the latest. */
+    private volatile int views;
+
     private Erasures erasures = Erasures.NONE;
     private Pruned pruned = Pruned.NEVER;
     private Predicate<Origin> isApplied = origin -> false;
 
     KeySorter(Scratch scratch) {
         this.scratch = scratch;
+        ownWithdrawals = new Withdrawals(scratch, Scratch.Space.OWN_IDS);
+        otherWithdrawals = new Withdrawals(scratch, Scratch.Space.OTHER_IDS);
     }
 
     /** Keeps what was erased or pruned from coming back out of the change topic, a file or another table. */
@@ -56,9 +73,26 @@ public final class KeySorter {
         pruned = old;
     }
 
-    /** About how many changes and rows there are, to show progress. */
+    /** Drops what comes for any other key from here on. */
+    void keepOnly(Set<Key> keys) {
+        only = keys;
+    }
+
+    boolean keepsAll() {
+        return only == null;
+    }
+
+    public boolean keeps(Key key) {
+        return only == null || only.contains(key);
+    }
+
+    Withdrawals withdrawals(Part part) {
+        return part == Part.ROWS ? ownWithdrawals : otherWithdrawals;
+    }
+
+    /** About how many changes, rows and states there are, to show progress. */
     public long entries() {
-        return entries;
+        return entries.get();
     }
 
     /** No key's text has a NUL, so this prefix matches no other key. */
@@ -67,25 +101,46 @@ public final class KeySorter {
     }
 
     private static byte[] prefix(Key key, Part part) {
-        return ArrayUtils.add(prefix(key), (byte) part.ordinal());
+        return name(key, part, new byte[0]);
+    }
+
+    private static byte[] name(Key key, Part part, byte[] place) {
+        byte[] text = key.text().getBytes(UTF_8);
+        return ByteBuffer.allocate(text.length + 2 + place.length)
+                .put(text)
+                .put((byte) 0)
+                .put((byte) part.ordinal())
+                .put(place)
+                .array();
     }
 
     private void put(Key key, Part part, byte[] place, byte @Nullable [] value) {
-        scratch.put(Scratch.Space.KEY_DATA, ArrayUtils.addAll(prefix(key, part), place), value);
+        if (keeps(key)) {
+            entries.incrementAndGet();
+            scratch.put(Scratch.Space.KEY_DATA, name(key, part, place), value);
+            if (views > 0) {
+                scratch.put(
+                        Scratch.Space.TOUCHED,
+                        ArrayUtils.addAll(Scratch.numbers(views), key.text().getBytes(UTF_8)),
+                        new byte[0]);
+            }
+        }
     }
 
-    /** A null row is withdrawn. */
-    void putRow(Part part, Key key, String id, @Nullable TableRow row) {
-        entries += row == null || row.isOpen() ? 0 : 1;
-        put(key, part, id.getBytes(UTF_8), row == null ? null : codec.encode(row));
+    /** A version's records lie together, with the one that counts last. */
+    void putRow(Part part, TableRow row, int partition, RecordRank rank) {
+        byte[] id = row.versionId().getBytes(UTF_8);
+        ByteBuffer place = ByteBuffer.allocate(id.length + ROW_TAIL).put(id).put((byte) 0);
+        rank.write(place);
+        put(Key.of(row.row()), part, place.putInt(partition).array(), codec.encode(row));
     }
 
     public void putOtherRow(TableRow row) {
-        putRow(Part.OTHER_ROWS, Key.of(row.row()), row.versionId(), row);
+        putRow(Part.OTHER_ROWS, row, 0, new RecordRank(0, 1));
     }
 
     public void putImported(Version version) {
-        put(Key.of(version.row()), Part.IMPORTED, Scratch.numbers(entries++), codec.encode(version));
+        put(Key.of(version.row()), Part.IMPORTED, Scratch.numbers(entries.get()), codec.encode(version));
     }
 
     void putState(Key key, KeyEntry kind, int partition, byte @Nullable [] value) {
@@ -98,10 +153,11 @@ public final class KeySorter {
 
     /** A key's events come back in the order of these numbers. */
     public void putEvent(Key key, KeyData.SortedEvent each, long... order) {
-        entries++;
         byte[] event = codec.encode(each.event());
-        int traits =
-                each.traits().stream().mapToInt(trait -> 1 << trait.ordinal()).sum();
+        int traits = 0;
+        for (KeyData.Trait trait : each.traits()) {
+            traits |= 1 << trait.ordinal();
+        }
         ByteBuffer value = ByteBuffer.allocate(EVENT_HEAD + event.length);
         value.putInt(each.hash()).putInt(each.keyForm()).putInt(traits).put(event);
         put(key, Part.EVENTS, Scratch.numbers(order), value.array());
@@ -109,7 +165,7 @@ public final class KeySorter {
 
     public KeyData get(Key key) {
         try (Scratch.Cursor cursor = scratch.scan(Scratch.Space.KEY_DATA, prefix(key))) {
-            return cursor.hasNext() ? take(cursor) : new KeyData(key);
+            return decode(take(key, cursor));
         }
     }
 
@@ -138,22 +194,85 @@ public final class KeySorter {
         return events;
     }
 
-    public Scratch.Cursor all() {
-        return scratch.scan(Scratch.Space.KEY_DATA, new byte[0]);
+    /** One key's entries as they lie on disk, for {@link #decode}. */
+    public record Entries(Key key, int partIndex, List<byte[]> names, List<byte[]> values) {
+        public long bytes() {
+            long bytes = 0;
+            for (byte[] value : values) {
+                bytes += value.length;
+            }
+            return bytes;
+        }
     }
 
-    /** Returns the data of the key at the cursor, and moves the cursor to the next key. */
-    public KeyData take(Scratch.Cursor cursor) {
-        int length = ArrayUtils.indexOf(cursor.name(), (byte) 0) + 1;
-        byte[] prefix = Arrays.copyOf(cursor.name(), length);
-        KeyData data = new KeyData(new Key(new String(prefix, 0, length - 1, UTF_8)));
+    /** The keys as they are now. Later entries do not show in it. For one thread. */
+    public View view() {
+        return new View();
+    }
+
+    public final class View implements AutoCloseable {
+        private final Scratch.Cursor cursor = scratch.scan(Scratch.Space.KEY_DATA, new byte[0]);
+        private final int number = nextView();
+
+        private View() {}
+
+        public void forEach(Consumer<Entries> each) {
+            for (cursor.restart(new byte[0]); cursor.hasNext(); ) {
+                int length = ArrayUtils.indexOf(cursor.name(), (byte) 0);
+                each.accept(take(new Key(new String(cursor.name(), 0, length, UTF_8)), cursor));
+            }
+        }
+
+        public Entries get(Key key) {
+            cursor.restart(prefix(key));
+            return take(key, cursor);
+        }
+
+        /** Hands on each key that has got an entry after this view was made, and before the next was. */
+        public void forEachTouched(Consumer<Key> each) {
+            try (Scratch.Cursor touched = scratch.scan(Scratch.Space.TOUCHED, Scratch.numbers(number))) {
+                for (; touched.hasNext(); touched.take()) {
+                    each.accept(
+                            new Key(new String(touched.name(), Long.BYTES, touched.name().length - Long.BYTES, UTF_8)));
+                }
+            }
+        }
+
+        @Override
+        public void close() {
+            cursor.close();
+        }
+    }
+
+    private synchronized int nextView() {
+        return ++views;
+    }
+
+    /** Moves the cursor past the key's entries. */
+    private static Entries take(Key key, Scratch.Cursor cursor) {
+        byte[] prefix = prefix(key);
+        Entries entries = new Entries(key, prefix.length, new ArrayList<>(), new ArrayList<>());
         while (cursor.hasNext() && ArrayUtils.startsWith(cursor.name(), prefix)) {
-            ByteBuffer place = ByteBuffer.wrap(cursor.name()).position(length);
-            Part part = Part.values()[place.get()];
-            byte[] value = cursor.take();
+            entries.names.add(cursor.name());
+            entries.values.add(cursor.take());
+        }
+        return entries;
+    }
+
+    public KeyData decode(Entries entries) {
+        KeyData data = new KeyData(entries.key);
+        for (int i = 0; i < entries.names.size(); i++) {
+            ByteBuffer place = ByteBuffer.wrap(entries.names.get(i)).position(entries.partIndex);
+            Part part = PARTS[place.get()];
+            byte[] value = entries.values.get(i);
             switch (part) {
-                case ROWS -> data.rows().add(codec.tableRow(value));
-                case OTHER_ROWS -> data.otherRows().add(codec.tableRow(value));
+                case ROWS, OTHER_ROWS ->
+                    addRow(
+                            data,
+                            part,
+                            place,
+                            value,
+                            i + 1 < entries.names.size() ? entries.names.get(i + 1) : new byte[0]);
                 case IMPORTED -> data.imported().add(codec.version(value));
                 case STATES, SEEDS -> {
                     KeyEntry kind = part == Part.SEEDS ? KeyEntry.SEED : KeyEntry.STATE;
@@ -177,13 +296,28 @@ public final class KeySorter {
         return data;
     }
 
+    /** Notes where one record of a version is, and adds its row if no later record has replaced or withdrawn it. */
+    private void addRow(KeyData data, Part part, ByteBuffer name, byte[] value, byte[] nextName) {
+        int idEnd = name.limit() - ROW_TAIL;
+        String id = new String(name.array(), name.position(), idEnd - name.position(), UTF_8);
+        RecordRank rank = RecordRank.read(name.position(idEnd + 1));
+        if (part == Part.ROWS) {
+            data.homes().computeIfAbsent(id, unused -> new BitSet()).set(name.getInt());
+        }
+        boolean isLast = nextName.length != name.limit() || !Arrays.equals(nextName, 0, idEnd, name.array(), 0, idEnd);
+        if (isLast && rank.isAbove(withdrawals(part).of(id).rank())) {
+            (part == Part.ROWS ? data.rows() : data.otherRows()).add(codec.tableRow(value));
+        }
+    }
+
     private KeyData.SortedEvent decodeEvent(byte[] value) {
         ByteBuffer head = ByteBuffer.wrap(value);
+        int traits = head.getInt(2 * Integer.BYTES);
         return new KeyData.SortedEvent(
                 codec.event(Arrays.copyOfRange(value, EVENT_HEAD, value.length)),
                 head.getInt(),
                 head.getInt(),
-                EnumUtils.processBitVector(KeyData.Trait.class, head.getInt()));
+                traits == 0 ? Set.of() : EnumUtils.processBitVector(KeyData.Trait.class, traits));
     }
 
     public ScratchCodec codec() {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.annals.config.HistoryConfig;
 import io.annals.deployment.DeadLetter;
 import io.annals.history.model.Counts;
+import io.annals.history.model.Note;
 import io.annals.history.model.Outcome;
 import io.annals.history.model.Result;
 import io.annals.input.debezium.ChangeRecord;
@@ -20,9 +21,12 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 public final class Outcomes {
     private record Entry(int partition, long offset, Outcome outcome, String reason) {}
 
+    private record OutcomeIn(int partition, Outcome outcome) {}
+
+    private record NoteIn(int partition, Note note) {}
+
     private final Workspace workspace;
     private final Scratch scratch;
-    private Map<Integer, Counts> pass = new HashMap<>();
     private Map<Integer, Counts> counted = Map.of();
 
     public Outcomes(Workspace workspace) {
@@ -37,12 +41,13 @@ public final class Outcomes {
     }
 
     /** For an event that a pass has applied to its key. */
-    public void add(Origin.Logged origin, Result result) {
+    public void add(Origin.Logged origin, Result result, Sums sums) {
         int partition = origin.partition();
         if (result.reason() != null) {
             put(partition, origin.offset(), Outcome.DEAD_LETTER, result.reason());
         } else if (!workspace.isApplied(origin)) {
-            pass.computeIfAbsent(partition, unused -> new Counts()).add(result);
+            sums.add(new OutcomeIn(partition, result.outcome()), 1);
+            result.notes().forEach(note -> sums.add(new NoteIn(partition, note), 1));
         }
     }
 
@@ -54,7 +59,14 @@ public final class Outcomes {
     }
 
     /** Ends a pass, and calls back for each bad record. Returns how many records were new to the history. */
-    public long endPass(Runnable badRecord) {
+    public long endPass(Sums sums, Runnable badRecord) {
+        Map<Integer, Counts> pass = new HashMap<>();
+        sums.all(OutcomeIn.class)
+                .forEach((each, count) -> pass.computeIfAbsent(each.partition, unused -> new Counts())
+                        .add(each.outcome, count));
+        sums.all(NoteIn.class)
+                .forEach((each, count) -> pass.computeIfAbsent(each.partition, unused -> new Counts())
+                        .add(each.note, count));
         forEach(entry -> {
             boolean bad = entry.outcome == Outcome.DEAD_LETTER;
             if (bad) {
@@ -68,7 +80,6 @@ public final class Outcomes {
             }
         });
         counted = pass;
-        pass = new HashMap<>();
         return counted.values().stream().mapToLong(Counts::records).sum();
     }
 

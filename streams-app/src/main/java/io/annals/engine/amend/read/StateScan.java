@@ -27,7 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +46,7 @@ public final class StateScan {
     private final RetainedCodec retainedReader = new RetainedCodec(reader);
 
     /** The layouts that the state has once it is amended, by their ids. */
-    private final Map<String, byte[]> layoutEntries = new TreeMap<>();
+    private final Map<String, byte[]> layoutEntries = new ConcurrentSkipListMap<>();
 
     private final Layouts written = new Layouts((id, layout) -> layoutEntries.put(Long.toHexString(id), layout));
     private final KeyStateCodec codec = new KeyStateCodec(written);
@@ -78,6 +78,19 @@ public final class StateScan {
             }
         });
         stored.keySet().removeIf(id -> requireNonNull(layoutHomes.get(id)).isEmpty());
+    }
+
+    /** Reads the whole changelog for the layouts that it has now, and sorts nothing. */
+    Collection<Layout> peekLayouts() {
+        Map<Map.Entry<Integer, String>, Layout> found = new LinkedHashMap<>();
+        services.follow(topic, new HashMap<>(), record -> {
+            if (KeyEntry.LAYOUT.isKindOf(record.key())) {
+                found.compute(
+                        Map.entry(record.partition(), KeyEntry.text(record.key())),
+                        (place, before) -> record.value() == null ? null : read.load(record.value()));
+            }
+        });
+        return found.values();
     }
 
     /** The layouts that the state has now. */
@@ -153,17 +166,23 @@ public final class StateScan {
         return records;
     }
 
-    /** The records that give every partition every layout, since any state may have moved to it, and remove those with former names. */
+    /** The records that give every partition every layout, since any state may have moved to it. */
     public List<ProducerRecord<byte[], byte[]>> spreadLayouts(int partitions) {
         List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
         stored.values().forEach(layout -> written.id(renamer.of(layout)));
-        layoutHomes.forEach((id, homes) -> homes.stream()
-                .filter(home -> !layoutEntries.containsKey(id))
-                .forEach(home -> records.add(new ProducerRecord<>(topic, home, KeyEntry.LAYOUT.name(id), null))));
         layoutEntries.forEach((id, layout) -> IntStream.range(0, partitions)
                 .filter(partition -> !layoutHomes.getOrDefault(id, Set.of()).contains(partition))
                 .forEach(partition ->
                         records.add(new ProducerRecord<>(topic, partition, KeyEntry.LAYOUT.name(id), layout))));
+        return records;
+    }
+
+    /** The records that remove the layouts with former names. Called after {@link #spreadLayouts}. */
+    public List<ProducerRecord<byte[], byte[]>> removeFormerLayouts() {
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        layoutHomes.forEach((id, homes) -> homes.stream()
+                .filter(home -> !layoutEntries.containsKey(id))
+                .forEach(home -> records.add(new ProducerRecord<>(topic, home, KeyEntry.LAYOUT.name(id), null))));
         return records;
     }
 }

@@ -7,6 +7,7 @@ import io.annals.base.Messages;
 import io.annals.base.Problem;
 import io.annals.config.HistoryConfig;
 import io.annals.config.OutputSettings;
+import io.annals.deployment.DataDir;
 import io.annals.deployment.HistoryNames;
 import io.annals.deployment.HistoryTopicReader;
 import io.annals.deployment.Incident;
@@ -20,6 +21,7 @@ import io.annals.history.model.Key;
 import io.annals.history.rebuild.KeyRecord;
 import io.annals.history.rebuild.Renamer;
 import io.annals.input.ColumnCheck;
+import io.annals.input.extract.KnownRows;
 import io.annals.kafka.Topic;
 import io.annals.kafka.Topics;
 import io.annals.schema.Column;
@@ -40,8 +42,10 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.ObjectUtils;
@@ -64,6 +68,7 @@ public final class Workspace implements AutoCloseable {
     private @Nullable Binding binding;
     private Erasures erasures = Erasures.NONE;
     private Pruned pruned = Pruned.NEVER;
+    private @Nullable Long allRows;
 
     /** Whatever the amendment, it leaves the history with today's names for its columns. */
     public Workspace(Services services, Following following, String command) throws IOException {
@@ -81,12 +86,36 @@ public final class Workspace implements AutoCloseable {
     }
 
     private HistoryScan scan(HistoryConfig history, KeySorter.Part part) {
-        return new HistoryScan(new HistoryTopicReader(services, history.output().topic()), scratch, sorter, part);
+        return new HistoryScan(new HistoryTopicReader(services, history.output().topic()), sorter, part);
     }
 
     /** A scan that sorts another history's rows into {@link KeyData#otherRows}. */
     public HistoryScan scanOf(HistoryConfig other) {
         return scan(other, KeySorter.Part.OTHER_ROWS);
+    }
+
+    /**
+     * Has the workspace keep only some keys, which the function finds from {@link #widestLayout}. It keeps all if it
+     * must rename them. Called before the first catching up.
+     */
+    public void narrowTo(Function<Layout, Set<Key>> keys) throws IOException {
+        if (!following.hasTodaysNames()) {
+            return;
+        }
+        states.peekLayouts().forEach(this::learnStored);
+        if (!layouts.isEmpty()) {
+            sorter.keepOnly(keys.apply(widestLayout()));
+            try (KnownRows ids = new KnownRows(DataDir.work(services.config().dataDir()))) {
+                versionScan.catchUp(read -> ids.putInHistory(
+                        new Key(read.record().versionId()), read.record().row() != null));
+                allRows = ids.count();
+            }
+        }
+    }
+
+    /** If it keeps only some keys, how many rows the whole history had when it was first read. */
+    public Optional<Long> allRows() {
+        return Optional.ofNullable(allRows);
     }
 
     /** Catches up for an amendment that leaves each key's state in its partition, and refuses if keys have moved. */
@@ -105,11 +134,7 @@ public final class Workspace implements AutoCloseable {
             throw Problem.stop(
                     history().name() + ": a column has just been renamed. Nothing was changed: run the command again");
         }
-        for (Layout stored : states.layouts()) {
-            versions.learn(stored);
-            columns.remember(renamer.of(stored));
-            learn(renamer.of(stored));
-        }
+        states.layouts().forEach(this::learnStored);
         // A running history has moved on since the check. Its new rows must not seem to lack their changes.
         Map<Integer, Long> ahead = new HashMap<>(versionScan.nextInput());
         ahead.entrySet()
@@ -130,6 +155,29 @@ public final class Workspace implements AutoCloseable {
                 .map(output -> services.control().pruned(history().id(), output.id()))
                 .orElse(Pruned.NEVER);
         sorter.leaveOut(erasures, pruned, this::isApplied);
+    }
+
+    private void learnStored(Layout stored) {
+        versions.learn(stored);
+        columns.remember(renamer.of(stored));
+        learn(renamer.of(stored));
+    }
+
+    /**
+     * Returns what every key's decision rests on, besides the key's own entries. A withdrawal is among it, since it
+     * does not name its key.
+     */
+    public List<Object> basis() {
+        return List.of(
+                input(),
+                Set.copyOf(layouts),
+                Set.copyOf(versionScan.layouts()),
+                versionScan.reader().amendments(),
+                sorter.withdrawals(KeySorter.Part.ROWS).count(),
+                sorter.withdrawals(KeySorter.Part.OTHER_ROWS).count(),
+                erasures,
+                pruned,
+                stored().sweeps());
     }
 
     private ResumeCheck check(ResumeCheck.Tolerance tolerance) {
