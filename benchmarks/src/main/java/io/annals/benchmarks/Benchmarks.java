@@ -2,7 +2,7 @@ package io.annals.benchmarks;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.time.Duration;
+import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
@@ -19,7 +19,14 @@ import picocli.CommandLine.Option;
         description = "With no command: Annals beside its alternatives, then its limits. See docs/performance.md.",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
-        subcommands = {Bulk.class, LateChanges.class, Recovery.class, FaultRun.class, ExplorerPages.class})
+        subcommands = {
+            Bulk.class,
+            LargeBackfill.class,
+            LateChanges.class,
+            Recovery.class,
+            FaultRun.class,
+            ExplorerPages.class
+        })
 public final class Benchmarks implements Callable<Integer> {
     private enum Part {
         AVRO,
@@ -53,6 +60,7 @@ public final class Benchmarks implements Callable<Integer> {
             new Ratio("writer_vs_copy", "json.writer", "copy"),
             new Ratio("sql_vs_plain", "sql", "plain"),
             new Ratio("lake_vs_postgres", "lake", "lake.postgres"),
+            new Ratio("build_vs_other", "build", "build.other"),
             new Ratio("tenfold_vs_json", "tenfold", "json"));
 
     private static final Set<Part> SIDE_BY_SIDE = EnumSet.range(Part.AVRO, Part.LEAD);
@@ -60,17 +68,28 @@ public final class Benchmarks implements Callable<Integer> {
     @Mixin
     private Figures figures = new Figures();
 
-    @Option(names = "--quick", description = "Only the comparison, with fewer changes and a shorter warm-up.")
+    @Option(names = "--comparison", description = "Only the comparison, with one round of each contender.")
+    private boolean comparison;
+
+    @Option(names = "--quick", description = "As --comparison, with fewer changes.")
     private boolean quick;
 
     @Option(names = "--only", split = ",", paramLabel = "PART", description = "Some of: ${COMPLETION-CANDIDATES}.")
     private Set<Part> only = Set.of();
 
-    @Option(names = "--changes", description = "The changes in a round (default: 1000000, or with --quick 30000).")
+    @Option(names = "--changes", description = "The changes in a round (default: 1000000, or with --quick 200000).")
     private @Nullable Integer changes;
 
-    @Option(names = "--runs", description = "How often each figure is measured (default: ${DEFAULT-VALUE}).")
-    private int runs = 3;
+    @Option(
+            names = "--runs",
+            description = "How often each figure is measured (default: 3, or for the comparison alone 1).")
+    private @Nullable Integer runs;
+
+    @Option(
+            names = "--beside",
+            paramLabel = "PROGRAM",
+            description = "Another release's bin/annals, whose build is measured by turns with this one's.")
+    private @Nullable Path other;
 
     @Option(
             names = "--flow",
@@ -88,10 +107,11 @@ public final class Benchmarks implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        Workload workload = Workload.of(requireNonNullElse(changes, quick ? 30_000 : 1_000_000));
-        Set<Part> parts = !only.isEmpty() ? EnumSet.copyOf(only) : quick ? SIDE_BY_SIDE : EnumSet.allOf(Part.class);
+        Workload workload = Workload.of(requireNonNullElse(changes, quick ? 200_000 : 1_000_000));
+        boolean isShort = quick || comparison;
+        Set<Part> parts = !only.isEmpty() ? EnumSet.copyOf(only) : isShort ? SIDE_BY_SIDE : EnumSet.allOf(Part.class);
         try (Owned owned = new Owned()) {
-            Plan plan = new Plan(owned.add(new Stage()), workload, runs, Duration.ofSeconds(quick ? 12 : 30), figures);
+            Plan plan = new Plan(owned.add(new Stage()), workload, requireNonNullElse(runs, isShort ? 1 : 3), figures);
             try (LeadQuery reference = new LeadQuery(plan.stage().connect(), "lead", workload)) {
                 SideBySide contenders = new SideBySide(plan, reference);
                 for (Part part : parts) {
@@ -115,7 +135,7 @@ public final class Benchmarks implements Callable<Integer> {
                         case LAKE -> new LakeCost(plan, "lake").backlog(reference);
                         case LAKE_COMMITS -> new LakeCost(plan, "lake_commits").commits();
                         case LAKE_KEYS -> new LakeCost(plan, "lake_keys").manyKeys();
-                        case BUILD -> new Commands(plan).build(reference);
+                        case BUILD -> new Commands(plan).build(reference, other);
                         case HELP -> new Commands(plan).help();
                     }
                 }

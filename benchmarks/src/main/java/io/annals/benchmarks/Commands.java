@@ -10,14 +10,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
 /** The commands that need no server, each timed from the start of its process to the end. */
 final class Commands {
 
+    private static final String PROGRAM = System.getProperty("annals.program");
     private static final int MAX_WAIT_SECONDS = 120;
     private static final double QUIET_CORES = 0.1;
 
@@ -34,10 +37,11 @@ final class Commands {
         plan.figures()
                 .ratio(
                         "help.seconds",
-                        Usage.median(plan.repeat(() -> run("--help"))).seconds());
+                        Usage.median(plan.repeat(() -> run(PROGRAM, "--help"))).seconds());
     }
 
-    void build(LeadQuery reference) throws Exception {
+    /** @param other another release, or null */
+    void build(LeadQuery reference, @Nullable Path other) throws Exception {
         Path events = plan.stage().folder().resolve("events.jsonl");
         Orders orders = new Orders(Orders.COLUMNS);
         Encoding json = new JsonEncoding(orders.envelope());
@@ -48,13 +52,20 @@ final class Commands {
             }
         }
         Path config = Files.writeString(
-                events.resolveSibling("build.yml"), "histories: [{name: orders, topic: in, config: {unique_key: id}}]");
+                events.resolveSibling("build.yml"),
+                "histories: [{name: orders, topic: shop.public.orders, config: {unique_key: id}}]");
+        String[] arguments = {"build", "-c", config.toString(), "-o", "jsonl", events.toString()};
         awaitQuiet();
-        plan.figures()
-                .usage(
-                        "build",
-                        plan.workload().changes(),
-                        plan.repeat(() -> run("build", "-c", config.toString(), "-o", "jsonl", events.toString())));
+        List<Usage> theirs = new ArrayList<>();
+        plan.figures().usage("build", plan.workload().changes(), plan.repeat(() -> {
+            if (other != null) {
+                theirs.add(run(other.toString(), arguments));
+            }
+            return run(PROGRAM, arguments);
+        }));
+        if (other != null) {
+            plan.figures().usage("build.other", plan.workload().changes(), theirs);
+        }
         Files.delete(events);
         verify(reference);
     }
@@ -84,12 +95,11 @@ final class Commands {
         }
     }
 
-    private Usage run(String... arguments) throws Exception {
+    private Usage run(String program, String... arguments) throws Exception {
 
-        return Usage.ofWhole(
-                new ProcessBuilder(Stream.concat(Stream.of(System.getProperty("annals.program")), Stream.of(arguments))
-                                .toList())
-                        .redirectOutput(output.toFile())
-                        .redirectError(Redirect.INHERIT));
+        return Usage.ofWhole(new ProcessBuilder(
+                        Stream.concat(Stream.of(program), Stream.of(arguments)).toList())
+                .redirectOutput(output.toFile())
+                .redirectError(Redirect.INHERIT));
     }
 }

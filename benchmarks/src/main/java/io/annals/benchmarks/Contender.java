@@ -14,6 +14,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,10 @@ final class Contender implements AutoCloseable {
 
     /** A round may take this long, and a millisecond for each change. A Connect task that fails leaves its worker running. */
     private static final Duration PATIENCE = Duration.ofSeconds(90);
+
+    private static final int FEWEST_WARM_UPS = 5;
+    private static final int MOST_WARM_UPS = 16;
+    private static final double STEADY = 0.95;
 
     /** The two halves of one round. */
     record Halves(Usage topology, Usage writer) {}
@@ -110,14 +115,24 @@ final class Contender implements AutoCloseable {
         return workload.round(++rounds);
     }
 
-    /** Feeds small rounds for that long after the first, so that the JVMs compile. */
-    void warmUp(Workload workload, Duration length) throws Exception {
+    /** Feeds small rounds until the JVMs have compiled: the last two are then no faster than the two before. */
+    void warmUp(Workload workload) throws Exception {
         feed(next(Workload.of(1000).withColumns(workload.columns())));
-        Workload small = Workload.of(Math.min(workload.changes() / 2, 200_000 / workload.columns()))
+        Workload small = Workload.of(Math.min(workload.changes() / 2, 400_000 / workload.columns()))
                 .withColumns(workload.columns());
-        for (long start = System.nanoTime(); System.nanoTime() - start < length.toNanos(); ) {
-            feed(next(small));
+        List<Double> costs = new ArrayList<>();
+        while (costs.size() < MOST_WARM_UPS && !isSteady(costs)) {
+            costs.add(feed(next(small)).machineCpuSeconds());
         }
+        Progress.say(name + ", CPU seconds of its warm-up rounds: "
+                + costs.stream().map(cost -> Math.round(10 * cost) / 10.0).toList());
+    }
+
+    private static boolean isSteady(List<Double> costs) {
+        int count = costs.size();
+        return count >= FEWEST_WARM_UPS
+                && costs.get(count - 1) + costs.get(count - 2)
+                        >= STEADY * (costs.get(count - 3) + costs.get(count - 4));
     }
 
     /** Until all changes are in the table, or without a writer in the topic. */

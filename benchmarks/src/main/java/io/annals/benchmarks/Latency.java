@@ -35,7 +35,7 @@ final class Latency {
         List<List<Double>> runs;
         try (LeadQuery reference = new LeadQuery(plan.stage().connect(), "latency_lead", workload);
                 Contender annals = Contender.annals(plan.stage(), "latency", Orders.COLUMNS)) {
-            annals.warmUp(workload, plan.warmUp());
+            annals.warmUp(workload);
             // Small transactions take other paths than a backlog does, which must be compiled too.
             flow(annals, workload);
             runs = plan.repeat(() -> {

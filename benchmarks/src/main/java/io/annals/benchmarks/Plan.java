@@ -1,6 +1,5 @@
 package io.annals.benchmarks;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -10,7 +9,7 @@ import java.util.concurrent.Callable;
  *
  * @param runs how often each figure is measured
  */
-record Plan(Stage stage, Workload workload, int runs, Duration warmUp, Figures figures) {
+record Plan(Stage stage, Workload workload, int runs, Figures figures) {
     <T> List<T> repeat(Callable<T> run) throws Exception {
         List<T> results = new ArrayList<>();
         while (results.size() < runs) {

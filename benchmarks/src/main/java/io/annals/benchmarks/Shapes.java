@@ -53,7 +53,7 @@ final class Shapes {
     private void measure(String name, Workload workload) throws Exception {
         try (LeadQuery reference = new LeadQuery(plan.stage().connect(), name + "_lead", workload);
                 Contender annals = Contender.annals(plan.stage(), name, workload.columns())) {
-            annals.warmUp(workload, plan.warmUp());
+            annals.warmUp(workload);
             plan.toTable(name, annals, workload, reference);
         }
     }

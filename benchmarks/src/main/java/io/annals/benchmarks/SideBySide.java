@@ -74,13 +74,13 @@ final class SideBySide {
         Events events = new Events(stage.changeTopic(Contender.input("floor")));
         try (Contender floor =
                 new Contender(stage, "floor", events, Baseline.start(stage, "floor", Baseline.Kind.FLOOR), null)) {
-            floor.warmUp(workload, plan.warmUp());
+            floor.warmUp(workload);
             record("floor", plan.repeat(() -> floor.feed(floor.next(workload))));
         }
     }
 
     private void whole(String name, Contender contender) throws Exception {
-        contender.warmUp(workload, plan.warmUp());
+        contender.warmUp(workload);
         plan.toTable(name, contender, workload, reference);
     }
 

@@ -26,7 +26,7 @@ final class SqlCost {
                         new Events(stage.changeTopic(Contender.input("sql"))))) {
             List<Contender> both = List.of(plain, sql);
             for (Contender contender : both) {
-                contender.warmUp(workload, plan.warmUp());
+                contender.warmUp(workload);
             }
             List<List<Usage>> rounds = plan.repeat(() -> {
                 List<Usage> usages = new ArrayList<>();

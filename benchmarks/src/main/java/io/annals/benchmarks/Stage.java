@@ -22,12 +22,17 @@ final class Stage implements AutoCloseable {
     static final int PARTITIONS = 4;
 
     private final Path folder = Files.createTempDirectory("annals-benchmark-");
-    private final EmbeddedBroker broker = EmbeddedBroker.start(folder.resolve("kafka"));
+    private final EmbeddedBroker broker;
     private final LocalPostgres postgres = LocalPostgres.start();
-    private final Cluster cluster =
-            new Cluster(new Clients(Map.of("bootstrap.servers", broker.address()), 1 << 20), true);
+    private final Cluster cluster;
 
     Stage() throws IOException, SQLException {
+        this(Map.of());
+    }
+
+    Stage(Map<String, String> brokerSettings) throws IOException, SQLException {
+        broker = EmbeddedBroker.start(folder.resolve("kafka"), settings -> settings.putAll(brokerSettings));
+        cluster = new Cluster(new Clients(Map.of("bootstrap.servers", broker.address()), 1 << 20), true);
         tune(postgres, "replica");
     }
 
