@@ -7,6 +7,7 @@ import io.annals.base.Problem;
 import io.annals.history.model.Key;
 import io.annals.input.rows.TextRow;
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Entries in a temporary file, in groups, so that one group at a time can be compared in memory. The
- * file has no name, so a killed process leaves nothing, and it is made only once a group outgrows its buffer. For one thread.
+ * file has no name, so a killed process leaves nothing, and it is made only once a group outgrows its buffer. Many threads may read it, while none adds.
  */
 final class Buckets implements Closeable {
     static final int COUNT = 256;
@@ -61,6 +62,11 @@ final class Buckets implements Closeable {
 
     long size() {
         return size;
+    }
+
+    /** What it has on disk. */
+    long bytes() {
+        return fileEnd;
     }
 
     /** Adds an entry to its key's bucket. */
@@ -123,7 +129,11 @@ final class Buckets implements Closeable {
         for (Chunk chunk : chunks.get(bucket)) {
             ByteBuffer bytes = ByteBuffer.allocate(chunk.length);
             try {
-                IOUtils.readFully(requireNonNull(file).position(chunk.position), bytes);
+                while (bytes.hasRemaining()) {
+                    if (requireNonNull(file).read(bytes, chunk.position + bytes.position()) < 0) {
+                        throw new EOFException();
+                    }
+                }
             } catch (IOException failure) {
                 throw failed(failure);
             }

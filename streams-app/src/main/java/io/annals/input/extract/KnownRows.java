@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The keys that the last extract had, each with a hash of its row. They are on disk, so their number is not limited by the heap. For one thread. */
+/** The keys that the last extract had, each with a hash of its row. They are on disk, so their number is not limited by the heap. Many threads may read them, while none adds. */
 public final class KnownRows implements Closeable {
     /** Stands for the hash of a row whose values are not known, and so differ from any. */
     static final long UNKNOWN = 0;
