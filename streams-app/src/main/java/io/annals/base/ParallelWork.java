@@ -7,10 +7,10 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -35,7 +35,7 @@ public final class ParallelWork<I, R> implements AutoCloseable {
     private final int maxPending;
     private final Function<List<I>, R> work;
     private final Consumer<R> next;
-    private final Deque<CompletableFuture<R>> pending = new ArrayDeque<>();
+    private final Deque<Future<R>> pending = new ArrayDeque<>();
     private List<I> items = new ArrayList<>();
     private long bytes;
     private long submitted;
@@ -83,7 +83,8 @@ public final class ParallelWork<I, R> implements AutoCloseable {
     private void submit() {
         List<I> some = takeItems();
         long number = submitted++;
-        pending.add(CompletableFuture.supplyAsync(() -> attempt(some, number), threads));
+        // Unlike a CompletableFuture, this needs no memory to report that memory has run out.
+        pending.add(threads.submit(() -> attempt(some, number)));
     }
 
     private List<I> takeItems() {
@@ -108,11 +109,24 @@ public final class ParallelWork<I, R> implements AutoCloseable {
     private void handOn() {
         R result;
         try {
-            result = pending.removeFirst().join();
-        } catch (CompletionException failure) {
+            result = await(pending.removeFirst());
+        } catch (ExecutionException failure) {
             throw ExceptionUtils.asRuntimeException(requireNonNullElse(failure.getCause(), failure));
         }
         next.accept(result);
+    }
+
+    /** An interrupt is kept for later: the work is short, and may use what the caller would close next. */
+    private static <R> R await(Future<R> result) throws ExecutionException {
+        try {
+            return result.get();
+        } catch (InterruptedException interrupt) {
+            try {
+                return await(result);
+            } finally {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 
     /** Returns once every item so far has been handed on. More may be added afterwards. */
@@ -125,11 +139,17 @@ public final class ParallelWork<I, R> implements AutoCloseable {
         }
     }
 
-    /** Drops what has not been handed on, and waits for the work that has begun: it may use what is closed next. */
+    /** Drops what has not been handed on, and waits for the work that has begun. */
     @Override
     public void close() {
         lastWanted.set(-1);
-        pending.forEach(result -> result.handle((done, failure) -> true).join());
+        for (Future<R> result : pending) {
+            try {
+                await(result);
+            } catch (ExecutionException unwanted) {
+                // An earlier failure is on its way to the caller.
+            }
+        }
         threads.shutdown();
     }
 }

@@ -17,7 +17,7 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a file into JSON values, one per line or pretty-printed, and hands each on as a record. They are parsed on all cores. A line that starts with
+ * Cuts a file into JSON values, one per line or pretty-printed, and hands each on as a record. They are parsed on all cores, and handed on in order on one other thread. A line that starts with
  * "{" always starts a new value, so a broken value does not take the next one with it.
  */
 final class JsonValues {
@@ -46,21 +46,26 @@ final class JsonValues {
 
     /** @param limit the most bytes that may lie between two lines that start with "{" */
     void read(InputStream input, int limit) throws IOException {
-        try (ParallelWork<Piece, List<Found>> pieces =
-                new ParallelWork<>("parser", ParallelWork.THREADS, this::parse, this::handOn)) {
+        try (ParallelWork<Found, Boolean> records = ParallelWork.inOrder("records", this::handOn);
+                ParallelWork<Piece, List<Found>> pieces = new ParallelWork<>(
+                        "parser",
+                        ParallelWork.THREADS,
+                        this::parse,
+                        some -> some.forEach(found -> records.add(
+                                found,
+                                found.record == null ? 0 : found.record.record().size())))) {
             cut(input, limit, pieces);
             pieces.finish();
+            records.finish();
         }
     }
 
-    private void handOn(List<Found> some) {
-        for (Found found : some) {
-            String place = name + ":" + found.line;
-            if (found.record == null) {
-                bad.accept(place, found.fault);
-            } else {
-                each.accept(found.record, place);
-            }
+    private void handOn(Found found) {
+        String place = name + ":" + found.line;
+        if (found.record == null) {
+            bad.accept(place, found.fault);
+        } else {
+            each.accept(found.record, place);
         }
     }
 

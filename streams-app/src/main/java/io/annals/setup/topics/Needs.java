@@ -87,6 +87,18 @@ public final class Needs {
         }
         allow(ResourceType.TOPIC, input, PatternType.LITERAL, READ, DESCRIBE_CONFIGS);
         names.topics(partitions, config.maxStoredBytes()).forEach(spec -> add(spec, input));
+        if (config.values().get(SettingTable.CREATE_TOPICS)) {
+            // It exists only during a large amendment.
+            allow(
+                    ResourceType.TOPIC,
+                    names.journal(),
+                    PatternType.LITERAL,
+                    READ,
+                    WRITE,
+                    DESCRIBE_CONFIGS,
+                    CREATE,
+                    AclOperation.DELETE);
+        }
         allow(ResourceType.GROUP, names.applicationId(), PatternType.LITERAL, READ);
         if (config.postgres() != null) {
             allow(ResourceType.GROUP, names.writerGroup(), PatternType.LITERAL, READ);

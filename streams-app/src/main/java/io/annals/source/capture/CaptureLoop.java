@@ -100,7 +100,7 @@ final class CaptureLoop {
                     capture.messages().say("streaming " + names(tables.present()) + " " + reader);
                 }
                 told = true;
-                stream(streamed, new Run(List.of(), false));
+                stream(streamed, new Run(List.of()));
             }
         }
     }
@@ -128,14 +128,14 @@ final class CaptureLoop {
         capture.messages()
                 .say((due.isEmpty() ? "streaming " + names(tables.present()) : "taking a snapshot of " + names(due))
                         + " " + reader);
-        takeSnapshot(due, () -> stream(first, new Run(due, false)));
+        takeSnapshot(due, () -> stream(first, new Run(due)));
     }
 
     /** Streams only until Debezium has stored a position to resume from, or a stop is requested. */
     void storePosition(Map<String, String> streamed) throws IOException, SQLException {
         Map<String, String> eager = new HashMap<>(streamed);
         eager.put("offset.flush.interval.ms", "0");
-        stream(eager, new Run(List.of(), false) {
+        stream(eager, new Run(List.of()) {
             @Override
             boolean hasEnded() {
                 return isAbandoned() || (reached >= 0 && session.log().offset().isPresent());
@@ -153,7 +153,7 @@ final class CaptureLoop {
 
     private void snapshot(List<TrackedTable> due, Map<String, String> more) throws IOException, SQLException {
         capture.messages().say("taking a snapshot of " + names(due));
-        Run run = new Run(due, true) {
+        Run run = new Run(due) {
             @Override
             boolean goesOnAfterSnapshot() {
                 return false;
@@ -292,10 +292,8 @@ final class CaptureLoop {
         private volatile boolean abandoned;
         private volatile boolean snapshotting;
 
-        /** @param goesOn whether a snapshot may go on from where an earlier run has left it */
-        Run(List<TrackedTable> due, boolean goesOn) throws SQLException {
-            progress = new SnapshotProgress(
-                    due, watch::latest, settings.leavesSnapshotsAlone(), goesOn, capture.messages());
+        Run(List<TrackedTable> due) throws SQLException {
+            progress = new SnapshotProgress(due, watch::latest, settings.leavesSnapshotsAlone(), capture.messages());
             relay = new Relay(settings, tables, watch, due);
             due.forEach(table -> snapshots.put(table, requireNonNull(table.snapshot())));
             snapshotting = !due.isEmpty();

@@ -57,19 +57,15 @@ public final class SnapshotProgress {
     private final Map<String, String> clauses = new HashMap<>();
     private final Meter meter;
 
-    /**
-     * @param mayOrder whether the connector's settings leave the queries and the records to Annals
-     * @param goesOn false if the stream does not reach back to an earlier attempt
-     */
-    public SnapshotProgress(
-            List<TrackedTable> due, Supplier<Look> look, boolean mayOrder, boolean goesOn, Messages messages)
+    /** @param mayOrder whether the connector's settings leave the queries and the records to Annals */
+    public SnapshotProgress(List<TrackedTable> due, Supplier<Look> look, boolean mayOrder, Messages messages)
             throws SQLException {
         long total = 0;
         for (TrackedTable table : due) {
             long rows = look.get().rows(table.seen());
             TrackedTable.ReadUpTo earlier = null;
             if (mayOrder && (rows >= LARGE || table.readUpTo() != null) && canBeOrdered(table)) {
-                earlier = goesOn ? table.readUpTo() : null;
+                earlier = table.readUpTo();
                 order(table, earlier);
             }
             if (earlier != null) {

@@ -11,6 +11,7 @@ import io.annals.engine.amend.publish.KeyDifference;
 import io.annals.engine.amend.publish.KeyRecords;
 import io.annals.engine.amend.publish.Report;
 import io.annals.engine.amend.read.KeyData;
+import io.annals.engine.amend.read.KeyEntries;
 import io.annals.engine.amend.read.KeySorter;
 import io.annals.engine.amend.read.Workspace;
 import io.annals.history.rebuild.KeyRecord;
@@ -42,7 +43,7 @@ public final class Plan implements AutoCloseable {
     public record Pass(Report report, Effects effects) {}
 
     /** A key as it is, and as it was if it has been decided before. */
-    private record Due(KeySorter.Entries now, KeySorter.@Nullable Entries before) {}
+    private record Due(KeyEntries now, @Nullable KeyEntries before) {}
 
     /** What some keys' decisions come to. Those that they replace are counted apart. */
     private record Decided(
@@ -115,7 +116,7 @@ public final class Plan implements AutoCloseable {
         try (ParallelWork<Due, Decided> work =
                 new ParallelWork<>("plan", ParallelWork.THREADS, some -> decide(some, format, renames), this::take)) {
             keys.accept(key -> {
-                meter.add(key.now.names().size());
+                meter.add(key.now.count());
                 work.add(key, key.now.bytes());
             });
             work.finish();
@@ -148,8 +149,7 @@ public final class Plan implements AutoCloseable {
     }
 
     /** Decides a key, and counts that in the report. Null if nothing is left of the key. */
-    private @Nullable KeyDifference difference(
-            KeySorter.Entries key, Report report, TableFormat format, boolean renames) {
+    private @Nullable KeyDifference difference(KeyEntries key, Report report, TableFormat format, boolean renames) {
         KeyData data = workspace.sorter().decode(key);
         if (data.isEmpty()) {
             return null;
@@ -224,13 +224,13 @@ public final class Plan implements AutoCloseable {
         Meter meter = workspace
                 .services()
                 .meter("filling the table, changes and rows", workspace.sorter().entries());
-        try (ParallelWork<KeySorter.Entries, List<TableRow>> work = new ParallelWork<>(
+        try (ParallelWork<KeyEntries, List<TableRow>> work = new ParallelWork<>(
                 "fill",
                 ParallelWork.THREADS,
                 some -> rows(some, format),
                 rows -> rows.forEach(row -> add(table, row)))) {
             requireNonNull(decided).forEach(key -> {
-                meter.add(key.names().size());
+                meter.add(key.count());
                 work.add(key, key.bytes());
             });
             work.finish();
@@ -250,7 +250,7 @@ public final class Plan implements AutoCloseable {
         }
     }
 
-    private List<TableRow> rows(List<KeySorter.Entries> keys, TableFormat format) {
+    private List<TableRow> rows(List<KeyEntries> keys, TableFormat format) {
         Report unused = newReport();
         return keys.stream()
                 .flatMap(key -> Stream.ofNullable(difference(key, unused, format, false)))

@@ -3,6 +3,7 @@ package io.annals.engine.amend.publish;
 import io.annals.base.HistoryId;
 import io.annals.base.Meter;
 import io.annals.base.Problem;
+import io.annals.config.SettingTable;
 import io.annals.deployment.Control;
 import io.annals.deployment.Failure;
 import io.annals.deployment.HistoryNames;
@@ -134,7 +135,7 @@ final class Journal {
         }
         transactions.send(control.unfinishedRecord(history, null));
         transactions.commit();
-        delete(services, names);
+        clear(services, names);
     }
 
     private static Problem lost(HistoryNames names, Control.Unfinished left) {
@@ -177,22 +178,25 @@ final class Journal {
         }
     }
 
-    static boolean exists(Services services, HistoryNames names) {
+    /** Removes what the journal holds, if anything: an erasure would not reach those rows. A topic that someone else has made stays. */
+    static void clear(Services services, HistoryNames names) {
+        Topics topics = services.cluster().topics();
+        Topic topic;
         try {
-            return services.cluster().topics().find(names.journal()).isPresent();
-        } catch (AuthorizationException notOurs) {
-            return false;
+            topic = topics.find(names.journal()).orElse(null);
+        } catch (AuthorizationException neverUsed) {
+            return;
         }
-    }
-
-    /** It holds the source's rows, which an erasure would not reach. */
-    static void delete(Services services, HistoryNames names) {
         try {
-            services.cluster().topics().delete(names.journal());
+            if (topic != null && services.config().values().get(SettingTable.CREATE_TOPICS)) {
+                topics.delete(topic.name());
+            } else if (topic != null && !topics.starts(topic).equals(topics.ends(topic))) {
+                topics.deleteBefore(topic, topics.ends(topic));
+            }
         } catch (KafkaException refused) {
             services.messages()
                     .warn("the topic " + names.journal()
-                            + " has rows of the history, and is no longer needed. Delete it, since Annals cannot: "
+                            + " has rows of the history that are no longer needed. Delete it, since Annals cannot: "
                             + Problem.describe(refused));
         }
     }

@@ -68,10 +68,8 @@ public final class Publication {
         earlierAmendments = Math.max(
                 workspace.versionScan().reader().amendments(),
                 services.control().lastAmendment(workspace.history().id(), output));
-        // One that was cut off before its commit has left it.
-        if (Journal.exists(services, workspace.names())) {
-            Journal.delete(services, workspace.names());
-        }
+        // An amendment that was cut off before its commit has left its journal.
+        Journal.clear(services, workspace.names());
         journal = transactions.holds(decided.count(), decided.bytes())
                 ? null
                 : Journal.open(services, workspace.names(), transactions).orElse(null);

@@ -24,9 +24,9 @@ final class Transactions {
         limit = turn.longestTransaction();
     }
 
-    /** Whether so much is sure to fit in one transaction, at a fifth of the speed of a slow machine. */
+    /** Whether so much is sure to fit in one transaction: 2,000 records or 2 MB a second is a small part of what a slow machine sends. */
     boolean holds(long records, long bytes) {
-        return records <= limit.toMillis() && bytes <= 1000 * limit.toMillis();
+        return records <= 2 * limit.toMillis() && bytes <= 2000 * limit.toMillis();
     }
 
     /** Returns the producer, with a transaction open. */

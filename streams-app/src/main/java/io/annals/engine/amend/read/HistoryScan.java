@@ -23,12 +23,12 @@ public final class HistoryScan {
 
     private final HistoryTopicReader reader;
     private final KeySorter sorter;
-    private final KeySorter.Part part;
+    private final KeyEntries.Part part;
     private final Set<TableLayout> layouts = new HashSet<>();
     private final Map<Integer, Long> nextInput = new ConcurrentHashMap<>();
     private long records;
 
-    HistoryScan(HistoryTopicReader reader, KeySorter sorter, KeySorter.Part part) {
+    HistoryScan(HistoryTopicReader reader, KeySorter sorter, KeyEntries.Part part) {
         this.reader = reader;
         this.sorter = sorter;
         this.part = part;

@@ -101,8 +101,8 @@ public final class StateScan {
     /** Null also when the key has only been deleted. */
     @Nullable
     Row lastRow(Key key) {
-        byte[] own = sorter.first(key, KeySorter.Part.STATES);
-        byte[] state = own != null ? own : sorter.first(key, KeySorter.Part.SEEDS);
+        byte[] own = sorter.first(key, KeyEntries.Part.STATES);
+        byte[] state = own != null ? own : sorter.first(key, KeyEntries.Part.SEEDS);
         return state == null ? null : KeyState.lastRowOf(reader.decode(state));
     }
 

@@ -79,19 +79,19 @@ public final class Workspace implements AutoCloseable {
         names = services.names(history);
         scratch = new Scratch(services.config().dataDir(), history.id().kafkaName() + "-" + command);
         sorter = new KeySorter(scratch);
-        versionScan = scan(history, KeySorter.Part.ROWS);
+        versionScan = scan(history, KeyEntries.Part.ROWS);
         versions = new TableVersions(history.output().metaNames());
         columns = history.newColumnCheck(services.messages());
         states = new StateScan(services, names, sorter, renamer);
     }
 
-    private HistoryScan scan(HistoryConfig history, KeySorter.Part part) {
+    private HistoryScan scan(HistoryConfig history, KeyEntries.Part part) {
         return new HistoryScan(new HistoryTopicReader(services, history.output().topic()), sorter, part);
     }
 
     /** A scan that sorts another history's rows into {@link KeyData#otherRows}. */
     public HistoryScan scanOf(HistoryConfig other) {
-        return scan(other, KeySorter.Part.OTHER_ROWS);
+        return scan(other, KeyEntries.Part.OTHER_ROWS);
     }
 
     /**
@@ -173,8 +173,8 @@ public final class Workspace implements AutoCloseable {
                 Set.copyOf(layouts),
                 Set.copyOf(versionScan.layouts()),
                 versionScan.reader().amendments(),
-                sorter.withdrawals(KeySorter.Part.ROWS).count(),
-                sorter.withdrawals(KeySorter.Part.OTHER_ROWS).count(),
+                sorter.withdrawals(KeyEntries.Part.ROWS).count(),
+                sorter.withdrawals(KeyEntries.Part.OTHER_ROWS).count(),
                 erasures,
                 pruned,
                 stored().sweeps());
