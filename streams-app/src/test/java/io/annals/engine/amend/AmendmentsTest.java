@@ -189,6 +189,19 @@ class AmendmentsTest {
     }
 
     @Test
+    void aBackfillAndAReplayThatLeaveTheOpenVersionAloneWriteNoState() throws Exception {
+        String changelog = app.services().names(app.history()).keysChangelog();
+        int before = app.kafka.records(changelog, 0, 0).size();
+
+        backfill(keyed("{'id':3}", insert(5, row(3, "old"))));
+        assertThat(app.kafka.records(changelog, 0, 0)).hasSize(before);
+        replay();
+
+        assertThat(app.kafka.records(changelog, 0, 0)).hasSize(before);
+        assertThat(app.rows(COLUMNS)).contains("3 old 5 10 false");
+    }
+
+    @Test
     void oneBadChangeRefusesAWholeBackfill() {
         assertThatThrownBy(() ->
                         backfill(keyed("{'id':1}", insert(5, row(1, "old"))), keyed("{'id':1}", "{\"op\":\"x\"}")))

@@ -8,7 +8,6 @@ import io.annals.schema.Row;
 import io.annals.schema.Values;
 import io.annals.schema.Version;
 import io.annals.schema.table.Action;
-import io.annals.schema.table.MetaColumn;
 import io.annals.schema.table.TableFormat;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -94,15 +93,21 @@ public record KeyDifference(
         if (stored != null && stored.retained() != null && state.retained() != null) {
             state = state.with(state.retained().withHomes(stored.retained().homes()));
         }
+        Version storedOpen = stored == null ? null : stored.timeline().open();
         // Else a backfill would write every key's state, and each copy restore it, for what no row shows.
-        if (open != null
-                && stored != null
-                && open.withChangedColumns(null).equals(stored.timeline().open())
-                && !format.layout(open.row().layout()).meta().containsKey(MetaColumn.CHANGED_COLUMNS)) {
-            timeline = new Timeline(
-                    stored.timeline().open(), timeline.boundary(), timeline.openedAtBoundary(), overwritten);
+        if (open != null && storedOpen != null && mayStandFor(storedOpen, open, format)) {
+            timeline = new Timeline(storedOpen, timeline.boundary(), timeline.openedAtBoundary(), overwritten);
         }
         int truncates = stored == null || decision.partition() == null ? 0 : stored.truncates();
         return state.with(timeline.withOverwritten(overwritten)).offered(Math.min(truncates, decision.truncates()));
+    }
+
+    /** Whether the two give the same row, and the stored one knows nothing that has become untrue. */
+    private static boolean mayStandFor(Version stored, Version decided, TableFormat format) {
+        return stored.origin().topicPosition().equals(decided.origin().topicPosition())
+                && stored.unknownColumns().equals(decided.unknownColumns())
+                && (stored.changedColumns() == null || stored.changedColumns().equals(decided.changedColumns()))
+                && stored.row().equals(decided.row())
+                && format.row(stored).row().equals(format.row(decided).row());
     }
 }
