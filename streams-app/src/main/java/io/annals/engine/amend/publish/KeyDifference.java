@@ -104,7 +104,9 @@ public record KeyDifference(
 
     /** Whether the two give the same row, and the stored one knows nothing that has become untrue. */
     private static boolean mayStandFor(Version stored, Version decided, TableFormat format) {
-        return stored.origin().topicPosition().equals(decided.origin().topicPosition())
+        // In valid time, the state has no recorded times to make a row from.
+        return !format.layout(decided.row().layout()).byValidTime()
+                && stored.origin().topicPosition().equals(decided.origin().topicPosition())
                 && stored.unknownColumns().equals(decided.unknownColumns())
                 && (stored.changedColumns() == null || stored.changedColumns().equals(decided.changedColumns()))
                 && stored.row().equals(decided.row())

@@ -32,6 +32,12 @@ public final class Pause implements AutoCloseable {
             if (left != null) {
                 services.messages().say("finishing annals " + left.command() + ", which was cut off half-way");
                 Journal.finish(services, names, transactions, left);
+                // The control topic shows the commit a moment later, and with it any erasures and settings.
+                while (turn.isHeld()
+                        && services.control().current(names.history().id()).unfinished() != null) {
+                    services.shutdown().await(POLL);
+                    services.shutdown().throwIfRequested();
+                }
             }
         } catch (RuntimeException failure) {
             close();
