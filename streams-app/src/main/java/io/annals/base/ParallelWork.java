@@ -29,7 +29,9 @@ public final class ParallelWork<I, R> implements AutoCloseable {
     public static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
 
     private static final int MAX_ITEMS = 500;
-    private static final int MAX_BYTES = 1 << 20;
+
+    /** Some tens of times as much may be waiting at once. */
+    private static final long MAX_BYTES = Math.min(1 << 20, Runtime.getRuntime().maxMemory() / 512);
 
     private final ExecutorService threads;
     private final int maxPending;
