@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import io.annals.schema.BadRecord;
 import io.annals.schema.RawJson;
 import io.annals.schema.connect.ConnectJson;
+import io.annals.schema.connect.FieldOrder;
 import io.annals.schema.connect.JsonSlice;
 import java.io.IOException;
 import java.util.HashSet;
@@ -19,6 +20,11 @@ final class Envelope {
 
     private static final Set<String> HEARTBEAT_FIELDS = Set.of("ts_us", "ts_ns");
     private static final Set<String> TRANSACTION_FIELDS = Set.of("status", "id", "event_count");
+
+    /** What one reader of JSON has seen of the fields of rows, and of those of {@code source}. */
+    record Orders(FieldOrder row, FieldOrder source) {}
+
+    private record Unread(JsonSlice json, FieldOrder order) {}
 
     final SourceBlock source = new SourceBlock();
 
@@ -35,14 +41,14 @@ final class Envelope {
     @Nullable
     String document;
 
-    private @Nullable JsonSlice jsonBefore;
+    private @Nullable Unread jsonBefore;
     private @Nullable Map<?, ?> avroBefore;
     private boolean flattened;
     /** The names of the fields that no change event has. They tell what else the record is. */
     private final Set<Object> otherFields = new HashSet<>();
 
     /** Reads a JSON value. Returns null if its payload is null. */
-    static @Nullable Envelope read(ConnectJson.Payload<?> payload) throws IOException {
+    static @Nullable Envelope read(ConnectJson.Payload<?> payload, Orders orders) throws IOException {
         Envelope envelope = new Envelope();
         try (JsonParser json = payload.json().open()) {
             if (json.currentToken() == JsonToken.VALUE_NULL) {
@@ -51,11 +57,11 @@ final class Envelope {
             if (json.currentToken() != JsonToken.START_OBJECT) {
                 throw new BadRecord("its value is not a JSON object");
             }
-            envelope.readFields(json, payload.json());
+            envelope.readFields(json, payload.json(), orders);
         }
         if (envelope.flattened) {
             try (JsonParser json = payload.json().open()) {
-                return flattened(RawRow.read(json));
+                return flattened(RawRow.read(json, orders.row));
             }
         }
         return envelope;
@@ -85,16 +91,16 @@ final class Envelope {
         return envelope;
     }
 
-    private void readFields(JsonParser json, JsonSlice bytes) throws IOException {
+    private void readFields(JsonParser json, JsonSlice bytes, Orders orders) throws IOException {
         for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
             JsonToken token = json.nextToken();
             boolean struct = token == JsonToken.START_OBJECT;
             if (struct && name.equals("after")) {
-                after = RawRow.read(json);
+                after = RawRow.read(json, orders.row);
             } else if (struct && name.equals("before")) {
-                jsonBefore = bytes.skip(json);
+                jsonBefore = new Unread(bytes.skip(json), orders.row);
             } else if (struct && name.equals("source")) {
-                source.read(json);
+                source.read(json, orders.source);
             } else if (name.equals("op")) {
                 op = RawJson.read(json);
             } else if (name.equals("ts_ms")) {
@@ -166,8 +172,8 @@ final class Envelope {
         if (jsonBefore == null) {
             return avroBefore == null ? null : RawRow.of(avroBefore);
         }
-        try (JsonParser json = jsonBefore.open()) {
-            return RawRow.read(json);
+        try (JsonParser json = jsonBefore.json.open()) {
+            return RawRow.read(json, jsonBefore.order);
         }
     }
 

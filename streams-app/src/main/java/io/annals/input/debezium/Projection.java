@@ -14,6 +14,7 @@ import io.annals.schema.StorableText;
 import io.annals.schema.connect.Decoding;
 import io.annals.schema.table.TableFormat;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,11 +25,12 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Turns raw rows of one shape into stored rows: picks and renames columns, decodes values, takes them through the {@link Stage} if there is one, and finds the key. */
+/** Turns raw rows of one shape into stored rows: picks and renames columns, decodes values, takes them through the {@link Stage} if there is one, and finds the key. For one thread. */
 final class Projection {
     /** A PostgreSQL index entry may have 2,704 bytes. This leaves room for the rest of the table's primary key. */
     static final int MAX_KEY_BYTES = 2000;
 
+    private static final int NOT_IN_SCHEMA = -2;
     private static final Set<Object> ZEROS =
             Set.of("", false, "0", "AA==", "1970-01-01T00:00:00.000000Z", "1970-01-01T00:00:00Z");
 
@@ -57,6 +59,8 @@ final class Projection {
     private final Map<String, Integer> indexes = new HashMap<>();
 
     private final Set<String> keyFields = new HashSet<>();
+    private List<String> lastNames = List.of();
+    private int[] lastPlaces = new int[0];
 
     /** @param kafkaKey the source names of the Kafka key's fields, for when no unique_key is set */
     Projection(Shape shape, List<String> kafkaKey, SourceSettings settings, StandIns placeholders) {
@@ -220,10 +224,11 @@ final class Projection {
         @Nullable Object[] values = new Object[decodings.size()];
         List<String> unavailable = new ArrayList<>(0);
         boolean replaced = false;
-        for (int i = 0; i < raw.names().size(); i++) {
-            Integer index = indexes.get(raw.names().get(i));
+        int[] places = places(raw.names());
+        for (int i = 0; i < places.length; i++) {
+            int index = places[i];
             Object value = raw.values().get(i);
-            if (index == null) {
+            if (index == NOT_IN_SCHEMA) {
                 throw new BadRecord("it has the field \"" + raw.names().get(i) + "\", which is not among its schema's "
                         + shape.names().size() + " columns");
             }
@@ -247,6 +252,16 @@ final class Projection {
             }
         }
         return new Picked(values, unavailable, replaced);
+    }
+
+    /** Returns each field's index among the picked columns. */
+    private int[] places(List<String> names) {
+        if (!names.equals(lastNames)) {
+            lastNames = names;
+            lastPlaces = new int[names.size()];
+            Arrays.setAll(lastPlaces, i -> indexes.getOrDefault(names.get(i), NOT_IN_SCHEMA));
+        }
+        return lastPlaces;
     }
 
     private Object decode(int index, Object raw) {

@@ -3,6 +3,7 @@ package io.annals.input.debezium;
 import com.fasterxml.jackson.core.JsonParser;
 import io.annals.schema.BadRecord;
 import io.annals.schema.RawJson;
+import io.annals.schema.connect.FieldOrder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -18,15 +19,14 @@ record RawRow(List<String> names, List<@Nullable Object> values) {
     static final int MAX_COLUMNS = 1000;
 
     /** Reads the object at the parser's current token. */
-    static RawRow read(JsonParser json) throws IOException {
-        RawRow row = new RawRow(new ArrayList<>(16), new ArrayList<>(16));
-        for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
-            json.nextToken();
-            row.names.add(name);
-            row.values.add(RawJson.read(json));
-            checkWidth(row.names.size());
-        }
-        return row;
+    static RawRow read(JsonParser json, FieldOrder order) throws IOException {
+        List<@Nullable Object> values = new ArrayList<>(16);
+        return new RawRow(
+                order.read(json, name -> {
+                    values.add(RawJson.read(json));
+                    checkWidth(values.size());
+                }),
+                values);
     }
 
     static void checkWidth(int columns) {

@@ -9,6 +9,7 @@ import io.annals.schema.RawJson;
 import io.annals.schema.avro.AvroReader;
 import io.annals.schema.connect.ConnectJson;
 import io.annals.schema.connect.ConnectSchema;
+import io.annals.schema.connect.FieldOrder;
 import io.annals.schema.registry.Frame;
 import io.annals.schema.registry.RegistryFailure;
 import java.io.IOException;
@@ -41,6 +42,7 @@ public final class RecordReader {
     private final Formats formats;
     private final ConnectJson<Form> jsonValues = new ConnectJson<>(Form::of);
     private final ConnectJson<Integer> jsonKeys = new ConnectJson<>((schema, bytes) -> Arrays.hashCode(bytes));
+    private final Envelope.Orders orders = new Envelope.Orders(new FieldOrder(), new FieldOrder());
     private final AvroReader<Form> avroValues;
     private final AvroReader<ConnectSchema> avroKeys;
 
@@ -80,7 +82,7 @@ public final class RecordReader {
 
     private @Nullable Value json(byte[] bytes) throws IOException {
         ConnectJson.Payload<Form> payload = jsonValues.unwrap(bytes);
-        Envelope envelope = Envelope.read(payload);
+        Envelope envelope = Envelope.read(payload, orders);
         return envelope == null ? null : value(envelope, requireNonNullElse(payload.schema(), Form.INFERRED));
     }
 
