@@ -13,7 +13,13 @@ import org.jspecify.annotations.Nullable;
 final class RecentEntries {
     private static final int FIRST_RING = 1 << 14;
     private static final int RING_BYTES_PER_SLOT = 96;
-    private static final int HEAD = 2 * Integer.BYTES;
+    /** An entry starts with its name's length, its value's, and the room that it has for a value. */
+    private static final int HEAD = 3 * Integer.BYTES;
+
+    private static final int VALUE_LENGTH = Integer.BYTES;
+    private static final int VALUE_ROOM = 2 * Integer.BYTES;
+    /** A value gets this fraction more room than it needs, so that the next one can take its place. */
+    private static final int SPARE_SHARE = 16;
 
     /** A name's hash picks a group of so many slots, and gives it a tag that no other slot of the group has. */
     private static final int GROUP = 4;
@@ -38,16 +44,21 @@ final class RecentEntries {
     /** Null when the store must be asked. */
     byte @Nullable [] get(byte[] name) {
         long hash = hash(name);
-        long slot = slots[slot(hash)];
-        long position = slot >>> TAG_BITS;
-        if ((slot & TAG) != tag(hash) || position < written - capacity) {
-            return null;
+        int start = find(name, hash, slot(hash));
+        int value = start + HEAD + name.length;
+        return start < 0 ? null : Arrays.copyOfRange(ring.array(), value, value + ring.getInt(start + VALUE_LENGTH));
+    }
+
+    /** Returns where the name's entry starts in the ring, or -1. */
+    private int find(byte[] name, long hash, int slot) {
+        long position = slots[slot] >>> TAG_BITS;
+        if ((slots[slot] & TAG) != tag(hash) || position < written - capacity) {
+            return -1;
         }
         int start = (int) (position % capacity);
-        int nameEnd = start + HEAD + ring.getInt(start);
-        return Arrays.equals(ring.array(), start + HEAD, nameEnd, name, 0, name.length)
-                ? Arrays.copyOfRange(ring.array(), nameEnd, nameEnd + ring.getInt(start + Integer.BYTES))
-                : null;
+        return Arrays.equals(ring.array(), start + HEAD, start + HEAD + ring.getInt(start), name, 0, name.length)
+                ? start
+                : -1;
     }
 
     /** Must be called for every write of a name that is ever looked up here, or a stale value would be returned. */
@@ -58,7 +69,18 @@ final class RecentEntries {
             slots[slot] = 0;
             return;
         }
-        int size = HEAD + name.length + value.length;
+        int start = find(name, hash, slot);
+        if (start < 0 || ring.getInt(start + VALUE_ROOM) < value.length) {
+            int room = value.length + value.length / SPARE_SHARE;
+            start = take(HEAD + name.length + room);
+            ring.putInt(start, name.length).putInt(start + VALUE_ROOM, room).put(start + HEAD, name);
+            slots[slot] = ((written - HEAD - name.length - room) << TAG_BITS) | tag(hash);
+        }
+        ring.putInt(start + VALUE_LENGTH, value.length).put(start + HEAD + name.length, value);
+    }
+
+    /** Takes so many bytes from the oldest entries, and returns where they start. */
+    private int take(int size) {
         int start = (int) (written % capacity);
         if (start + size > capacity) {
             written += capacity - start;
@@ -67,9 +89,8 @@ final class RecentEntries {
         if (start + size > ring.capacity()) {
             ring = ByteBuffer.wrap(Arrays.copyOf(ring.array(), (int) Math.min(capacity, 4L * (start + size))));
         }
-        ring.position(start).putInt(name.length).putInt(value.length).put(name).put(value);
-        slots[slot] = (written << TAG_BITS) | tag(hash);
         written += size;
+        return start;
     }
 
     private static long hash(byte[] name) {

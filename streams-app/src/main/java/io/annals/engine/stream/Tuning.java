@@ -38,6 +38,8 @@ public final class Tuning {
         // This interval is for a history that is behind. Otherwise Pace commits sooner.
         settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 1000);
         settings.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, Clients.RECORDS_PER_POLL);
+        // Records that wait in Streams outlive a garbage collection, and then fill the old generation.
+        settings.put(StreamsConfig.BUFFERED_RECORDS_PER_PARTITION_CONFIG, Clients.RECORDS_PER_POLL);
         // Streams' own default, since a changelog's records are small.
         settings.put(StreamsConfig.restoreConsumerPrefix(ConsumerConfig.MAX_POLL_RECORDS_CONFIG), 1000);
         settings.putAll(clients.given());

@@ -50,4 +50,13 @@ class RecentEntriesTest {
         assertThat(IntStream.range(0, 4000).filter(number -> recent.get(name(number)) != null))
                 .hasSizeGreaterThan(3800);
     }
+
+    @Test
+    void aKeyThatIsWrittenAgainPushesNoOtherOut() {
+        RecentEntries recent = new RecentEntries(1 << 16);
+        recent.put(name(1), new byte[200]);
+        IntStream.range(0, 4000).forEach(i -> recent.put(name(2), new byte[200 + i % 10]));
+
+        assertThat(recent.get(name(1))).hasSize(200);
+    }
 }
