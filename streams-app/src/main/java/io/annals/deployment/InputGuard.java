@@ -8,6 +8,7 @@ import io.annals.kafka.Topics;
 import io.annals.state.Binding;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,9 @@ public final class InputGuard {
     private final Cluster cluster;
     private final HistoryConfig history;
     private final Topic input;
+    /** The ends that the topic had before it last passed a check. */
+    private final Map<Integer, Long> unmovedUntil = new ConcurrentHashMap<>();
+
     private Binding binding;
 
     InputGuard(Cluster cluster, HistoryConfig history, Topic input, Binding binding) {
@@ -34,14 +38,19 @@ public final class InputGuard {
         return binding;
     }
 
-    /**
-     * Checks the topic's id and partition count now. Returns the ends that it had before, up to which no key has moved.
-     */
-    public Map<Integer, Long> verifyTopic() {
+    /** Checks the topic's id and partition count now. */
+    public void verifyTopic() {
         Topics topics = cluster.topics();
         Map<Integer, Long> ends = topics.find(input.name()).map(topics::ends).orElse(Map.of());
         verify(history, binding(), topics.find(input.name()).orElse(null));
-        return ends;
+        ends.forEach((partition, end) -> unmovedUntil.merge(partition, end, Math::max));
+    }
+
+    /** Throws if a record's key may have moved. One check of the topic answers for all records that it had then. */
+    public void verifyUnmoved(int partition, long offset) {
+        if (offset >= unmovedUntil.getOrDefault(partition, 0L)) {
+            verifyTopic();
+        }
     }
 
     static void verify(HistoryConfig history, Binding binding, @Nullable Topic input) {

@@ -37,7 +37,6 @@ final class TaskPartition implements Pipeline.Partition {
     private Sweep sweep;
     private long offset;
     private byte @Nullable [] kafkaKey;
-    private long verifiedUntil;
 
     TaskPartition(
             int partition,
@@ -118,9 +117,7 @@ final class TaskPartition implements Pipeline.Partition {
     }
 
     private void verifyTopic() {
-        if (offset >= verifiedUntil) {
-            verifiedUntil = guard.verifyTopic().getOrDefault(partition, 0L);
-        }
+        guard.verifyUnmoved(partition, offset);
     }
 
     @Override
