@@ -47,26 +47,39 @@ final class HistoryTable {
 
     /** Returns the statements that make a new table. */
     List<String> definition(TableLayout layout, Map<String, ColumnType> wanted) {
+        return Stream.concat(Stream.of(creation(layout, wanted)), keysAndViews(layout, false, false).stream())
+                .toList();
+    }
+
+    /** Makes a new table without its indexes and views, which {@link #complete} adds once it has its rows. */
+    void createBare(Connection connection, TableLayout layout, Map<String, ColumnType> wanted) throws SQLException {
+        Sql.execute(connection, creation(layout, wanted));
+    }
+
+    private String creation(TableLayout layout, Map<String, ColumnType> wanted) {
         String columns = wanted.keySet().stream()
                 .sorted(Comparator.comparing(layout.meta()::containsValue))
                 .map(name -> "\n    " + Sql.name(name) + " "
                         + requireNonNull(wanted.get(name)).sql())
                 .collect(joining(","));
-        List<String> statements = keysAndViews(layout, false, false);
-        statements.add(0, "CREATE TABLE " + table.sql() + " (" + columns + ")");
-        return statements;
+        return "CREATE TABLE " + table.sql() + " (" + columns + ")";
     }
 
-    /** Gives an emptied dbt snapshot a history's columns, indexes and views. Returns a notice of each changed type. */
+    /** Gives an emptied dbt snapshot a history's columns. Returns a notice of each changed type. */
     List<String> takeOver(Connection connection, TableLayout layout, Map<String, ColumnType> wanted)
             throws SQLException {
         // The table had values before it was emptied, so its text columns are text for good.
         textInUse.addAll(wanted.keySet());
-        List<String> notices = widen(connection, layout, wanted);
+        return widen(connection, layout, wanted).stream()
+                .filter(notice -> !notice.startsWith(ADDED))
+                .toList();
+    }
+
+    /** Adds loaded_at, the indexes and the views to a table that is bare or has been taken over. */
+    void complete(Connection connection, TableLayout layout) throws SQLException {
         boolean hasKey = Sql.isTrue(
                 connection, "SELECT true FROM pg_index WHERE indrelid = ?::regclass AND indisprimary", table.sql());
         Sql.executeAll(connection, keysAndViews(layout, hasKey, views.isZoneless(connection, layout)));
-        return notices.stream().filter(notice -> !notice.startsWith(ADDED)).toList();
     }
 
     private List<String> keysAndViews(TableLayout layout, boolean hasKey, boolean zoneless) {

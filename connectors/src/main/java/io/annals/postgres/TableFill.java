@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 
-/** Writes a whole history to a table in one transaction. Closing it without a commit leaves the database as it was. */
+/** Writes a whole history to a table in one transaction, and indexes it last. Closing it without a commit leaves the database as it was. */
 public final class TableFill implements AutoCloseable {
     private static final int BATCH = 5000;
 
@@ -40,7 +40,7 @@ public final class TableFill implements AutoCloseable {
     /** Starts with a new table. */
     public void create() throws SQLException {
         begin();
-        table.create(connection, layout, wanted);
+        table.createBare(connection, layout, wanted);
         types = table.types(connection, wanted.keySet());
     }
 
@@ -100,6 +100,7 @@ public final class TableFill implements AutoCloseable {
 
     public void commit() throws SQLException {
         flush();
+        table.complete(connection, layout);
         connection.commit();
     }
 

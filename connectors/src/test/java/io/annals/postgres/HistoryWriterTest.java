@@ -50,6 +50,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.ds.PGSimpleDataSource;
 
 class HistoryWriterTest {
@@ -251,6 +252,25 @@ class HistoryWriterTest {
         send(Action.REVISE, plan(3, "b").closedAt(Instant.ofEpochSecond(5)), true);
         write();
         assertThat(plans()).containsExactly("a 3 f", "b 5 f", "c t");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "1600-01-01T00:00:00.000001Z",
+                "1700-01-01T00:00:00.000001Z",
+                "1969-12-31T23:59:59.999999Z",
+                "2255-03-01T00:00:00.000001Z",
+                "2300-01-01T00:00:00.000001Z"
+            })
+    void aRowIsFoundAndClosedToTheMicrosecondAtAnyTime(Instant from) throws SQLException {
+        Version open = plan(1, "a").placed("a", from, 0);
+        send(Action.OPEN, open, true);
+        write();
+        send(Action.CLOSE, open.closedAt(from.plusNanos(2000)), true);
+        write();
+
+        assertThat(query("SELECT valid_to - valid_from FROM t")).containsExactly("00:00:00.000002");
     }
 
     @Test
