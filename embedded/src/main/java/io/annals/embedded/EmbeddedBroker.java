@@ -7,6 +7,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
 import java.util.function.Consumer;
@@ -110,6 +111,10 @@ public final class EmbeddedBroker implements AutoCloseable {
         settings.put("broker.session.timeout.ms", Integer.toString(Integer.MAX_VALUE));
         settings.put("controlled.shutdown.enable", "false");
         settings.put("broker.heartbeat.interval.ms", "500");
+        // Else it would read and write all that a snapshot or an amendment adds once more, while that is under way.
+        settings.put(
+                "log.cleaner.min.compaction.lag.ms",
+                Long.toString(Duration.ofMinutes(10).toMillis()));
         settings.put("log.cleaner.dedupe.buffer.size", Integer.toString(32 << 20));
         return settings;
     }

@@ -99,9 +99,11 @@ final class CaptureSession implements AutoCloseable {
         Map<String, String> settings = new HashMap<>(Map.of(
                 "poll.interval.ms", "50",
                 "offset.flush.interval.ms", "1000",
+                // They repeat the connector's name in every record.
+                "extended.headers.enabled", "false",
                 "max.queue.size.in.bytes", Integer.toString(128 << 20)));
         if (!block.given().containsKey("max.batch.size") && !block.given().containsKey("max.queue.size")) {
-            // A quarter of Debezium's. The garbage collector copies all that waits in the queue, time and again.
+            // Less than Debezium's. The garbage collector copies all that waits in the queue, time and again.
             settings.putAll(Map.of("max.batch.size", "1024", "max.queue.size", "2048"));
         }
         settings.putAll(defaults);
