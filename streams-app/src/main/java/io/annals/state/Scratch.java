@@ -58,7 +58,7 @@ public final class Scratch implements AutoCloseable {
     private final WriteOptions unlogged;
     private final RocksDB database;
 
-    /** What has been put and not yet written. Writing entries one by one takes twice as long. */
+    /** What has been put and not yet written. One call for many entries is cheaper. */
     private final WriteBatch batch;
 
     private int batchBytes;

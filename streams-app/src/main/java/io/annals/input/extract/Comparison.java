@@ -20,7 +20,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Holds one extract's rows against the known ones, by a hash join on disk: all rows into buckets, then bucket by bucket, on all cores. */
+/** Holds one extract's rows against the known ones, by a hash join on disk: all rows into buckets, then bucket by bucket, on two cores. */
 final class Comparison implements RowSource.Receiver, Closeable {
     /** A row whose key an earlier one has. */
     private record Repeat(Buckets.Entry row, long earlier) {}

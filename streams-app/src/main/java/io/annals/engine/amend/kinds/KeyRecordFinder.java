@@ -68,7 +68,7 @@ final class KeyRecordFinder {
         });
     }
 
-    /** Tells by the Kafka key alone, which takes a fifth of the time. False if that is not sure. */
+    /** Tells by the Kafka key alone, without parsing the value. False if that is not sure. */
     private boolean isOfAnotherKey(int partition, ChangeRecord record, KnownKeys known) {
         byte[] schema = keyedSchemas.get(partition);
         byte[] value = record.value();

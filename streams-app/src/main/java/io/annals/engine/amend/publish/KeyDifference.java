@@ -57,6 +57,9 @@ public record KeyDifference(
 
     /** Compares rows as a table would hold them, where a column that a row lacks is NULL. */
     private static boolean same(Row one, Row other) {
+        if (one.equals(other)) {
+            return true;
+        }
         return Stream.concat(one.layout().columns().stream(), other.layout().columns().stream())
                 .allMatch(column -> Values.same(one.value(column.name()), other.value(column.name())));
     }
