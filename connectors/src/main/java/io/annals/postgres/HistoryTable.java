@@ -89,6 +89,9 @@ final class HistoryTable {
                 + Sql.names(layout.identity()) + ")");
         statements.add("CREATE UNIQUE INDEX ON " + table.sql() + " ("
                 + Sql.names(layout.layout().key()) + ") WHERE " + HistoryViews.isOpen(layout));
+        // With its end first, each row that is written goes to one of two edges of the index, which is cheapest.
+        statements.add("CREATE INDEX ON " + table.sql() + " (" + HistoryViews.meta(layout, MetaColumn.VALID_TO) + ", "
+                + HistoryViews.meta(layout, MetaColumn.VALID_FROM) + ")");
         if (layout.byValidTime()) {
             statements.add(createIdIndex(layout));
         }
