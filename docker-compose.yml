@@ -122,6 +122,10 @@ services:
       ANNALS_DATA_DIR: /var/lib/annals
       ANNALS_HTTP_HOST: 0.0.0.0
       ANNALS_HTTP_PORT: 8080
+      ANNALS_TOKEN: ${ANNALS_TOKEN:-only-for-trying-out}
+      HISTORY_URL: jdbc:postgresql://history/warehouse
+      HISTORY_USER: postgres
+      HISTORY_PASSWORD: ${HISTORY_PASSWORD:-postgres}
     ports: ["127.0.0.1:8080:8080"]
     volumes:
       - annals:/var/lib/annals

@@ -1,4 +1,4 @@
-# No postgres block: the sink connector loads the tables.
+# The sink connector loads the tables, so only the explorer has a postgres block.
 name: shop
 data_dir: ${env:ANNALS_DATA_DIR}
 kafka:
@@ -8,6 +8,11 @@ schema_registry:
 http:
   host: ${env:ANNALS_HTTP_HOST}
   port: ${env:ANNALS_HTTP_PORT}
+  token: ${env:ANNALS_TOKEN}
+  postgres:
+    url: ${env:HISTORY_URL}
+    user: ${env:HISTORY_USER}
+    password: ${env:HISTORY_PASSWORD}
 histories:
   - name: customers
     topic: shop.public.customers

@@ -160,6 +160,15 @@ final class ExplorerPages implements Callable<Integer> {
                 "/orders/rows?as_of=" + middle + "&after=" + size / VERSIONS_PER_KEY / 2,
                 "rows",
                 100);
+        slowest("rows.search", "/orders/rows?q=nowhere", "rows", 0);
+        slowest("rows.sorted", "/orders/rows?sort=updated_at&order=desc", "rows", 100);
+        slowest("transaction", "/orders/transaction?committed_at=" + middle, "changes", 0);
+        slowest("changes.of_all_time", "/orders/changes?from=" + START, "changes", 100);
+        slowest(
+                "changes.of_a_day_by_kind",
+                "/orders/changes?kind=deleted&from=" + middle + "&to=" + middle.plus(Duration.ofDays(1)),
+                "changes",
+                0);
         slowest("rows.before_all", "/orders/rows?as_of=1960-01-01", "rows", 0);
         slowest(
                 "changes.of_a_day",
@@ -170,7 +179,7 @@ final class ExplorerPages implements Callable<Integer> {
                 "changes.of_a_minute",
                 "/orders/changes?from=" + middle + "&to=" + middle.plusSeconds(60),
                 "changes",
-                0);
+                Math.toIntExact(Math.min(100, size / SPAN.toMinutes())));
     }
 
     private void slowest(String name, String route, String list, int expected)

@@ -30,6 +30,11 @@ public final class Terminal {
                         }));
     }
 
+    /** Such as "1 key" or "2 keys". */
+    public static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
+    }
+
     /** Such as "7 days". */
     public static String spell(Duration length) {
         return DurationFormatUtils.formatDurationWords(length.toMillis(), true, true);

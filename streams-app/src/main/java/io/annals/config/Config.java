@@ -38,14 +38,13 @@ public record Config(
         SettingValues values) {
 
     static Config of(SettingValues values, Path folder, Histories histories, List<Dimension> dimensions) {
-        SettingValues postgres = values.find(DATABASE);
         SettingValues http = values.find(LISTENER);
         return new Config(
                 values.get(NAME),
                 folder.resolve(values.get(DATA_DIR)).normalize(),
                 values.find(KAFKA),
                 values.find(REGISTRY),
-                postgres == null ? null : new Postgres(postgres.get(URL), postgres.find(USER), postgres.find(PASSWORD)),
+                Postgres.of(values.find(DATABASE)),
                 values.find(CAPTURE),
                 http == null
                         ? null
@@ -76,10 +75,21 @@ public record Config(
 
     public record Postgres(
             String url, @Nullable String user, @Nullable String password) {
+        private static @Nullable Postgres of(@Nullable SettingValues block) {
+            return block == null ? null : new Postgres(block.get(URL), block.find(USER), block.find(PASSWORD));
+        }
+
         @Override
         public String toString() {
             return "Postgres[hidden]";
         }
+    }
+
+    /** The database in which people look at the tables. */
+    public @Nullable Postgres postgresToRead() {
+        SettingValues listener = values.find(LISTENER);
+        Postgres own = Postgres.of(listener == null ? null : listener.find(SettingTable.READ_DATABASE));
+        return own != null ? own : postgres;
     }
 
     /** With those that the patterns have matched so far. It is a view, which grows as they match more. */

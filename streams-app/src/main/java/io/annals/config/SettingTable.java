@@ -81,6 +81,11 @@ public final class SettingTable {
     static final Setting<List<String>> ALLOWED_HOSTS =
             HTTP.add("allowed_hosts", ValueTypes.HOSTS.orElse(List.of()), "other names that the explorer answers to");
 
+    static final Setting<SettingValues> READ_DATABASE = HTTP.add(
+            "postgres",
+            block(POSTGRES, true),
+            "the database that the explorer and annals show read, if not the one that is written");
+
     // A history's change_feed block.
     static final Setting<String> TIME_COL =
             FEED.add("time_col", TEXT.required(""), "the column that says when the row changed");

@@ -10,6 +10,7 @@ import io.annals.input.debezium.MissingColumn;
 import io.annals.input.stage.UnfitSetting;
 import io.annals.schema.BadRecord;
 import io.annals.schema.registry.RegistryFailure;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -69,5 +70,10 @@ public final class ChangeReader {
     /** The key of a record whose value may be unreadable. Empty if its Kafka key does not tell. */
     public Optional<Key> key(int partition, ChangeRecord record, KnownKeys known) {
         return decoders.computeIfAbsent(partition, newDecoder).key(record, known);
+    }
+
+    /** When the source made the change of a record whose row may be unreadable. Empty if it does not tell. */
+    public Optional<Instant> time(int partition, ChangeRecord record) {
+        return decoders.computeIfAbsent(partition, newDecoder).time(record);
     }
 }

@@ -36,6 +36,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
+import org.apache.commons.lang3.Strings;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -167,6 +168,7 @@ final class HistoryJob {
     }
 
     private void report(Problem problem) {
+        vitals.stopsFor(Strings.CS.removeStart(problem.message(), history.name() + ": "));
         if (told.add(problem.message())) {
             unprefixed.report(problem);
             if (vitals.state() != Vitals.State.STOPPED || stoppedSince != null) {

@@ -3,6 +3,7 @@ package io.annals.run;
 import static java.util.stream.Collectors.joining;
 
 import io.annals.base.Problem;
+import io.annals.base.Terminal;
 import io.annals.config.HistoryConfig;
 import io.annals.config.SettingTable;
 import io.annals.deployment.Incident;
@@ -157,8 +158,9 @@ record Mending(Services services, Following following, Topic output) {
                 .mend(new SourceInspection(source, found.scope(), keepsVanished), limit);
         services.messages().say("reconciled: " + report.summary());
         if (report.counted("not_corrected") > 0 && history.rules().staleUpdatedAt() != Settings.StaleUpdatedAt.IGNORE) {
-            throw Problem.stop(history.name() + ": " + report.counted("not_corrected")
-                    + " keys have values that the history's types cannot take. Update one of those rows in the source");
+            throw Problem.stop(history.name() + ": the history's types cannot take the values of "
+                    + Terminal.count(report.counted("not_corrected"), "key")
+                    + ". Update one of those rows in the source");
         }
     }
 

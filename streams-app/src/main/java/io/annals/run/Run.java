@@ -97,7 +97,7 @@ public final class Run {
 
         try (DataDir dataDir = DataDir.open(config.dataDir());
                 Explorer explorer =
-                        config.http() == null ? null : new Explorer(config, roster.histories(), roster::states);
+                        config.http() == null ? null : new Explorer(config, roster.histories(), roster::vitals);
                 HealthServer health = explorer == null
                         ? null
                         : new HealthServer(requireNonNull(config.http()), roster::states, explorer);

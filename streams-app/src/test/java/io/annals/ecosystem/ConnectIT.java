@@ -1,6 +1,7 @@
 package io.annals.ecosystem;
 
 import static io.annals.testing.Events.update;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -19,6 +20,8 @@ import io.annals.testing.Ran;
 import io.annals.testing.Servers;
 import io.annals.testing.Tools;
 import java.io.IOException;
+import java.net.URI;
+import java.net.URLConnection;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -114,9 +117,17 @@ class ConnectIT {
         worker.start("postgres-source", Worker.example("postgres-source"));
         worker.start("annals-sink", Worker.example("annals-sink"));
         String port = Integer.toString(Servers.freePort());
+        String token = "a-token-for-this-test";
         Map<String, String> variables = new HashMap<>(environment);
-        variables.putAll(
-                Map.of("ANNALS_DATA_DIR", "data", "ANNALS_HTTP_HOST", Loopback.HOST, "ANNALS_HTTP_PORT", port));
+        variables.putAll(Map.of(
+                "ANNALS_DATA_DIR",
+                "data",
+                "ANNALS_HTTP_HOST",
+                Loopback.HOST,
+                "ANNALS_HTTP_PORT",
+                port,
+                "ANNALS_TOKEN",
+                token));
         Ran.write(
                 app.folder.resolve("annals.yml"),
                 Files.readString(Path.of("../deploy/compose/annals.yml"))
@@ -125,6 +136,16 @@ class ConnectIT {
         try (Program run = Program.start(app.folder, variables, "run")) {
             run.until(() -> Http.get("http://127.0.0.1:" + port + "/health/ready"));
             awaitSameTable("history", "customers", 2);
+            execute(
+                    "warehouse",
+                    "CREATE TABLE history.annals_incidents AS SELECT 'customers' AS history, 'gap' AS kind");
+            URLConnection explorer = URI.create("http://127.0.0.1:" + port + "/api/histories/customers/status")
+                    .toURL()
+                    .openConnection();
+            explorer.setRequestProperty("Authorization", "Bearer " + token);
+            // Only the sink's database has that gap.
+            assertThat(explorer.getInputStream()).asString(UTF_8).contains("\"gaps\":1", "\"key_columns\":[\"id\"]");
+            execute("warehouse", "DROP TABLE history.annals_incidents");
             abortAWithdrawalOfEveryVersion("shop.history.customers");
             execute("shop", """
                     INSERT INTO customers SELECT id, 'Free', id / 3.0 FROM generate_series(3, 22) id;

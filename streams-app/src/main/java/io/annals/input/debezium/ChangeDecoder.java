@@ -24,6 +24,7 @@ import io.annals.schema.StorableText;
 import io.annals.schema.connect.Decoding;
 import io.annals.schema.registry.RegistryFailure;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -157,6 +158,11 @@ public final class ChangeDecoder {
             }
             throw failure;
         }
+    }
+
+    /** As {@link RecordReader#time}. */
+    public Optional<Instant> time(ChangeRecord record) {
+        return reader.time(record);
     }
 
     private Decoded nullRecord(ChangeRecord record, @Nullable KafkaKey key, KnownKeys known) {

@@ -13,8 +13,10 @@ import io.annals.schema.connect.FieldOrder;
 import io.annals.schema.registry.Frame;
 import io.annals.schema.registry.RegistryFailure;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
@@ -128,6 +130,16 @@ public final class RecordReader {
             return value == null ? List.of() : value.envelope.source.table();
         } catch (IOException | BadRecord | RegistryFailure unreadable) {
             return List.of();
+        }
+    }
+
+    /** Returns when the source made a change whose row may be unreadable. Empty if the record does not tell. */
+    Optional<Instant> time(ChangeRecord record) {
+        try {
+            Value value = value(record);
+            return Optional.ofNullable(value).map(read -> read.envelope.source.time(read.envelope.millis));
+        } catch (IOException | BadRecord | RegistryFailure unreadable) {
+            return Optional.empty();
         }
     }
 

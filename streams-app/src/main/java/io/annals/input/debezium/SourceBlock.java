@@ -169,7 +169,7 @@ final class SourceBlock {
         return text.toString();
     }
 
-    private Instant time(@Nullable Object envelopeMillis) {
+    Instant time(@Nullable Object envelopeMillis) {
         // Oracle's other times are those of the statement. Its snapshots have no commit.
         long micros = TimeUnit.MILLISECONDS.toMicros(whole(fields.get(Field.COMMIT_TS_MS)));
         if (micros <= 0) {

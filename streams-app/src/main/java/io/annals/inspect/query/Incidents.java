@@ -19,7 +19,11 @@ public final class Incidents {
     /** Selects the incidents that touch a key. A gap touches every key, since any of them may have lost a change. */
     private static final String TOUCHES = "(key = ? OR kind = 'gap')";
 
-    /** The key is spelt as {@link KeySpelling} reads it. */
+    /**
+     * The key is spelt as {@link KeySpelling} reads it.
+     *
+     * @param placedAt where it belongs among versions
+     */
     public record Entry(
             String kind,
             Instant notedAt,
@@ -28,7 +32,12 @@ public final class Incidents {
             @Nullable Instant sourceFrom,
             @Nullable Instant sourceTo,
             @Nullable Long kafkaPartition,
-            @Nullable Long kafkaOffset) {}
+            @Nullable Long kafkaOffset,
+            Instant placedAt) {
+        Entry at(Instant place) {
+            return new Entry(kind, notedAt, key, detail, sourceFrom, sourceTo, kafkaPartition, kafkaOffset, place);
+        }
+    }
 
     private final Connection connection;
     private final TableName table;
@@ -38,6 +47,11 @@ public final class Incidents {
         this.connection = connection;
         this.table = table;
         exists = Catalog.exists(connection, table.incidents());
+    }
+
+    /** False where only a sink writes, since that records none. */
+    public boolean areRecorded() {
+        return exists;
     }
 
     public List<Entry> latest() throws SQLException {
@@ -72,7 +86,8 @@ public final class Incidents {
         int keyColumns = Catalog.isHistory(connection, table)
                 ? HistoryViews.keyColumns(connection, table).size()
                 : 0;
-        String columns = "kind, noted_at, key, detail, source_from, source_to, kafka_partition, kafka_offset";
+        String columns = "kind, noted_at, key, detail, source_from, source_to, kafka_partition, kafka_offset,"
+                + " coalesce(source_to, source_from, noted_at)";
         List<Entry> entries = select(columns, condition, values)
                 .add(" ORDER BY kind = 'dead_letter', noted_at DESC, id LIMIT " + MAX_LISTED)
                 .list(row -> new Entry(
@@ -83,7 +98,8 @@ public final class Incidents {
                         row.timeOrNull(),
                         row.timeOrNull(),
                         row.numberOrNull(),
-                        row.numberOrNull()));
+                        row.numberOrNull(),
+                        row.time()));
         entries.sort(Comparator.comparing(Entry::notedAt).reversed());
         return entries;
     }

@@ -24,4 +24,5 @@ public record KeyTimeline(
         List<Instant> revisions,
         List<Incidents.Entry> incidents,
         long incidentCount,
-        long keylessIncidentCount) {}
+        long keylessIncidentCount,
+        @Nullable String previous) {}

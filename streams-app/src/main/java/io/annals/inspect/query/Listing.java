@@ -3,24 +3,63 @@ package io.annals.inspect.query;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A query's results in the order of an index, so that a late page costs no more than the first. */
-public interface Listing<T> {
-    /** Next is the cursor after which the following page begins, or null on the last page. */
-    record Page<T>(List<T> items, @Nullable String next) {}
+/** A query's results, in pages that start at a cursor. In the order of an index, a late page costs no more than the first. */
+public abstract class Listing<T> {
+    /**
+     * One page.
+     *
+     * @param next the cursor after which the following page begins; null on the last page
+     * @param previous the cursor before which the page before ends; null on the first page, and on an empty one
+     */
+    public record Page<T>(
+            List<T> items, @Nullable String next, @Nullable String previous) {}
 
-    /** Passes on up to the limit of items, from the start or from after a cursor. */
-    void each(@Nullable String after, long limit, Consumer<T> reader) throws SQLException;
+    /** Which page is wanted: the one after a cursor, the one before a cursor, the last, or else the first. */
+    public record Place(@Nullable String after, @Nullable String before, boolean last) {
+        public static final Place FIRST = new Place(null, null, false);
+    }
 
-    String cursorOf(T item);
+    /** How many items there are, and how many of them come before a cursor. */
+    public record Count(long total, long before) {}
 
-    default Page<T> page(@Nullable String after, int limit) throws SQLException {
+    abstract Order order();
+
+    /** Returns a query for these columns of a stretch of the items. They may name the order's terms. */
+    abstract Select select(String columns, Order.Stretch stretch);
+
+    /** Passes on up to the limit of items, each with its cursor, from the start or from after a cursor. */
+    public abstract void each(@Nullable String after, long limit, BiConsumer<T, String> reader) throws SQLException;
+
+    public Page<T> page(Place place, int limit) throws SQLException {
+        String after = place.before != null || place.last ? goBack(place.before, limit) : place.after;
         List<T> items = new ArrayList<>();
-        each(after, limit + 1L, items::add);
-        return items.size() > limit
-                ? new Page<>(items.subList(0, limit), cursorOf(items.get(limit - 1)))
-                : new Page<>(items, null);
+        List<String> cursors = new ArrayList<>();
+        each(after, limit + 1L, (item, cursor) -> {
+            items.add(item);
+            cursors.add(cursor);
+        });
+        return new Page<>(
+                items.subList(0, Math.min(limit, items.size())),
+                items.size() > limit ? cursors.get(limit - 1) : null,
+                after == null || items.isEmpty() ? null : cursors.get(0));
+    }
+
+    /** Returns the cursor after which so many items come before this one, or before the end. Null is the start. */
+    @Nullable
+    String goBack(@Nullable String cursor, int items) throws SQLException {
+        List<String> earlier = select(order().columns(), new Order.Stretch(cursor, true, items + 1L))
+                .list(order().spell());
+        return earlier.size() > items ? earlier.get(items) : null;
+    }
+
+    public Count count(@Nullable String cursor) throws SQLException {
+        return new Count(countBefore(null), cursor == null ? 0 : countBefore(cursor));
+    }
+
+    private long countBefore(@Nullable String cursor) throws SQLException {
+        return select("true", new Order.Stretch(cursor, true, null)).count();
     }
 }

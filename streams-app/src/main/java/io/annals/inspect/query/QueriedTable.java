@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.annals.base.Problem;
+import io.annals.base.Suggestions;
 import io.annals.config.HistoryConfig;
 import io.annals.input.KeySpelling;
 import io.annals.postgres.Catalog;
@@ -32,9 +33,15 @@ import org.jspecify.annotations.Nullable;
  * the table's alias to be {@code t}.
  *
  * @param fields the source's columns
+ * @param passagesUntil when it stops finding where long values differ, so that the answer still comes
  */
 public record QueriedTable(
-        Connection connection, TableName name, TableLayout layout, List<Field> fields, Values values) {
+        Connection connection,
+        TableName name,
+        TableLayout layout,
+        List<Field> fields,
+        Values values,
+        Instant passagesUntil) {
     /** Whether long values are cut. */
     public enum Values {
         WHOLE,
@@ -70,11 +77,43 @@ public record QueriedTable(
         }
         TableLayout layout = new TableLayout(
                 new Layout(columns, key), meta, history.output().validToCurrent(), history.byValidTime(), List.of());
-        List<Field> fields = columns.stream()
-                .filter(column -> !meta.containsValue(column.name()))
-                .map(column -> Field.of(column, key))
-                .toList();
-        return new QueriedTable(connection, name, layout, fields, values);
+        List<Field> fields = Field.of(
+                columns.stream()
+                        .filter(column -> !meta.containsValue(column.name()))
+                        .toList(),
+                key,
+                history);
+        return new QueriedTable(
+                connection, name, layout, fields, values, Instant.now().plus(ReadOnlyDatabase.TIME_LIMIT.dividedBy(2)));
+    }
+
+    public QueriedTable withoutPassages() {
+        return new QueriedTable(connection, name, layout, fields, values, Instant.MIN);
+    }
+
+    boolean hasTimeForPassages() {
+        return Instant.now().isBefore(passagesUntil);
+    }
+
+    boolean mayHaveCut(String value) {
+        return values == Values.ABRIDGED && value.length() > ABRIDGED_LENGTH;
+    }
+
+    /** Finds a column that a person has named. */
+    public Field field(String wanted) {
+        List<String> names = fields.stream().map(Field::name).toList();
+        if (!names.contains(wanted)) {
+            throw Problem.usage(name.name() + " has no column " + wanted + "." + Suggestions.didYouMean(wanted, names));
+        }
+        return fields.get(names.indexOf(wanted));
+    }
+
+    ColumnType typeOf(Field field) {
+        return layout.layout().type(layout.layout().indexOf(field.name()));
+    }
+
+    List<Field> decidingFields() {
+        return fields.stream().filter(Field::decides).toList();
     }
 
     /** What the table calls a meta column. */
@@ -111,11 +150,7 @@ public record QueriedTable(
 
     /** Returns SQL for the source's columns as text, which {@link ResultRow#values} reads. */
     String values(String alias) {
-        return values(alias, fields);
-    }
-
-    String values(String alias, List<Field> some) {
-        return some.stream().map(field -> text(alias, field)).collect(joining(", "));
+        return fields.stream().map(field -> text(alias, field)).collect(joining(", "));
     }
 
     /** A value that is cut ends in a hash of the whole, so that a change in the rest still shows. */
@@ -152,12 +187,12 @@ public record QueriedTable(
                 .toList());
     }
 
-    /** Adds a comparison with a key, in a form that the primary key's index can serve. */
-    void addKeyCondition(Select select, String operator, Row key) {
+    /** Adds the condition for one key, in a form that the primary key's index can serve. */
+    void addKeyCondition(Select select, Row key) {
         String parameters =
                 keyFields().stream().map(field -> "?::" + field.type()).collect(joining(", "));
         Object[] parts = layout.layout().key().stream().map(key::value).toArray();
-        select.add(" AND (" + keyColumns("t") + ") " + operator + " (" + parameters + ")", parts);
+        select.add(" AND (" + keyColumns("t") + ") = (" + parameters + ")", parts);
     }
 
     /** Adds the condition for the rows that a bitemporal history believed at a time, or without one believes now. */

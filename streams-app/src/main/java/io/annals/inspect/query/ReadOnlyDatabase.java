@@ -83,6 +83,9 @@ public final class ReadOnlyDatabase implements AutoCloseable {
         } else if (failure instanceof SQLTransientConnectionException && failure.getCause() == null) {
             return Unanswered.unavailable("PostgreSQL is slow to answer, or all " + CONNECTIONS
                     + " reading connections are in use. Try again");
+        } else if (state.startsWith("08") || state.startsWith("57P")) {
+            return Unanswered.unavailable(
+                    "the database that holds the history does not answer, so nothing can be shown until it is back");
         }
         return Unanswered.unavailable("PostgreSQL cannot be read: " + said);
     }

@@ -5,9 +5,9 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +16,11 @@ import org.jspecify.annotations.Nullable;
 final class Select {
     /** How many rows to fetch at first. The driver sizes each later fetch by the largest row so far. */
     private static final int FIRST_FETCH = 8;
+
+    /** It may run other queries on the connection. */
+    interface Reader {
+        void read(ResultRow row) throws SQLException;
+    }
 
     private final Connection connection;
     private final StringBuilder sql = new StringBuilder();
@@ -32,11 +37,27 @@ final class Select {
         return this;
     }
 
+    Select add(Select subquery) {
+        sql.append('(').append(subquery.sql).append(')');
+        values.addAll(subquery.values);
+        return this;
+    }
+
+    long count() throws SQLException {
+        return new Select(connection)
+                .add("SELECT count(*) FROM ")
+                .add(this)
+                .add(" counted")
+                .list(ResultRow::number)
+                .get(0);
+    }
+
     /** Runs the query, and holds only a few of its rows in memory at a time. */
-    void each(Consumer<ResultRow> reader) throws SQLException {
+    void each(Reader reader) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql.toString())) {
             for (int i = 0; i < values.size(); i++) {
-                statement.setString(i + 1, values.get(i));
+                // With a type of its own, the server would cast it again for every row.
+                statement.setObject(i + 1, values.get(i), Types.OTHER);
             }
             statement.setFetchSize(FIRST_FETCH);
             try (ResultSet rows = statement.executeQuery()) {
@@ -46,7 +67,7 @@ final class Select {
                     while (cells.size() < width) {
                         cells.add(rows.getString(cells.size() + 1));
                     }
-                    reader.accept(new ResultRow(cells));
+                    reader.read(new ResultRow(cells));
                 }
             }
         }

@@ -24,17 +24,19 @@ public record Show(KeyTimeline timeline) {
         if (question.limit() < 1) {
             throw Problem.usage("--limit must be at least 1");
         }
-        try (ReadOnlyDatabase database = new ReadOnlyDatabase(config.postgres())) {
+        try (ReadOnlyDatabase database = new ReadOnlyDatabase(config.postgresToRead())) {
             return new Show(database.read(ReadOnlyDatabase.TIME_LIMIT, connection -> {
                 QueriedTable table = QueriedTable.open(connection, history, QueriedTable.Values.WHOLE);
                 List<Row> meanings = KeySpelling.meanings(
-                        question.key(),
+                        KeyVersions.find(table, question.key())
+                                .map(KeySpelling::spell)
+                                .orElse(question.key()),
                         table.layout().layout(),
                         history.name(),
                         history.input().source().hashing());
                 Row key = meanings.get(meanings.size() > 1 && !hasVersion(table, meanings.get(0)) ? 1 : 0);
                 KeyTimeline timeline = new KeyVersions(table, key, question.asOf(), question.recordedAt())
-                        .timeline(null, question.asOf() == null ? question.limit() : 1);
+                        .timeline(Listing.Place.FIRST, question.asOf() == null ? question.limit() : 1);
                 // A mistyped key must not pass for one that had no row at the time.
                 if (timeline.versions().isEmpty()
                         && timeline.incidents().stream().allMatch(incident -> incident.key() == null)
@@ -45,12 +47,12 @@ public record Show(KeyTimeline timeline) {
             }));
         } catch (Unanswered unanswered) {
             String message = history.name() + ": " + unanswered.message();
-            throw config.postgres() == null ? Problem.usage(message) : Problem.stop(message);
+            throw config.postgresToRead() == null ? Problem.usage(message) : Problem.stop(message);
         }
     }
 
     private static boolean hasVersion(QueriedTable table, Row key) throws SQLException {
-        return !new KeyVersions(table, key, null, null).page(null, 1).items().isEmpty();
+        return new KeyVersions(table, key, null, null).exist();
     }
 
     public void print(OutputFormat format, boolean colour, PrintWriter out, Messages messages) {

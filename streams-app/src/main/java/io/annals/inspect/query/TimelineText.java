@@ -2,6 +2,7 @@ package io.annals.inspect.query;
 
 import io.annals.base.Style;
 import io.annals.base.Terminal;
+import io.annals.inspect.passage.Passage;
 import io.annals.schema.PgText;
 import io.annals.schema.Times;
 import java.io.PrintWriter;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 record TimelineText(KeyTimeline timeline, boolean colour, PrintWriter out) {
     /** Text that would be invisible without quotes, or pass for a NULL, an unknown value or a change. */
     private static final Pattern NEEDS_QUOTES = Pattern.compile("^$|^[\\s\"]|\\s$|^NULL$|^unknown$| -> ");
+
+    private static final Pattern ODD_BLANK = Pattern.compile("[\\p{Z}\\p{Cf}&&[^ ]]");
 
     void print() {
         out.println(styled(Style.BOLD, timeline.history() + " " + timeline.key())
@@ -61,13 +64,43 @@ record TimelineText(KeyTimeline timeline, boolean colour, PrintWriter out) {
             String value = version.unknownColumns().contains(field.name())
                     ? "unknown"
                     : spelt(version.values().get(field.name()));
-            if (difference.isPresent()) {
+            if (difference.isPresent() && !difference.get().passages().isEmpty()) {
+                print(difference.get(), name);
+            } else if (difference.isPresent()) {
                 out.println(name + styled(Style.RED, spelt(difference.get().before())) + " -> "
                         + styled(Style.GREEN, value));
             } else if (whole) {
                 out.println(name + Terminal.plain(value));
             }
         }
+    }
+
+    private void print(ColumnDifference difference, String name) {
+        String start = name;
+        for (Passage passage : difference.passages()) {
+            out.println(start + (passage.path() == null ? "" : Terminal.plain(passage.path()) + ": ")
+                    + styled(Style.RED, side(passage, passage.before())) + " -> "
+                    + styled(Style.GREEN, side(passage, passage.after())));
+            start = " ".repeat(name.length());
+        }
+        if (difference.passageCount() > difference.passages().size()) {
+            out.println(start + "and "
+                    + (difference.passageCount() - difference.passages().size()) + " more");
+        }
+    }
+
+    /** What differs in a text is put in brackets, with its spaces as dots. */
+    private static String side(Passage passage, @Nullable String own) {
+        if (own == null) {
+            return "(none)";
+        }
+        boolean isWhole = passage.path() != null
+                && passage.lead().isEmpty()
+                && passage.trail().isEmpty();
+        String visible = ODD_BLANK
+                .matcher(own)
+                .replaceAll(blank -> "\\\\u%04x".formatted(blank.group().codePointAt(0)));
+        return isWhole ? visible : passage.lead() + "[" + visible.replace(' ', '·') + "]" + passage.trail();
     }
 
     private void printEnd() {
@@ -92,7 +125,10 @@ record TimelineText(KeyTimeline timeline, boolean colour, PrintWriter out) {
         for (Incidents.Entry incident : timeline.incidents()) {
             out.println("    " + time(incident.notedAt()) + "  "
                     + styled(Style.YELLOW, incident.kind().replace('_', ' '))
-                    + (incident.sourceFrom() == null ? "" : " after " + time(incident.sourceFrom()))
+                    + (incident.sourceFrom() == null
+                            ? ""
+                            : (incident.key() == null ? " after " : " for the change of ")
+                                    + time(incident.sourceFrom()))
                     + (incident.sourceTo() == null ? "" : " before " + time(incident.sourceTo()))
                     + ": " + Terminal.plain(incident.detail()));
         }

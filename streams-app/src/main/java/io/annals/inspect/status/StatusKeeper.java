@@ -243,9 +243,18 @@ public final class StatusKeeper {
                     boolean erased = key != null && erasures.of(key).isPresent();
                     String id = "dead-letter-" + topic.id() + "-" + record.partition() + "-" + record.offset();
                     Instant at = ChangeRecord.timestamp(record.timestamp());
+                    Instant changed = reader.time(letter.partition(), ChangeRecord.of(record))
+                            .orElse(null);
                     String detail = erased ? StatusTables.ERASED : letter.reason();
                     Incident incident = new Incident(
-                            id, Incident.Kind.DEAD_LETTER, at, detail, null, null, letter.partition(), letter.offset());
+                            id,
+                            Incident.Kind.DEAD_LETTER,
+                            at,
+                            detail,
+                            changed,
+                            null,
+                            letter.partition(),
+                            letter.offset());
                     entries.add(new StatusTables.Entry(incident, erased ? null : key));
                 });
                 next.put(record.partition(), record.offset() + 1);

@@ -27,6 +27,7 @@ public final class Vitals {
     private final LongAdder tableCommits = new LongAdder();
     private final LongAdder tableCommitNanos = new LongAdder();
     private volatile State state = State.WAITING;
+    private volatile @Nullable String stopReason;
     private volatile @Nullable RunningStream streams;
     private volatile @Nullable Instant restingSince;
     private volatile Instant idleAsOf = Instant.MIN;
@@ -56,6 +57,16 @@ public final class Vitals {
     Instant confirm(Instant read) {
         Instant since = restingSince;
         return since != null && read.isAfter(since) && idleAsOf.isAfter(read) ? idleAsOf : read;
+    }
+
+    /** Notes the problem that stops it. */
+    public void stopsFor(String reason) {
+        stopReason = reason;
+    }
+
+    /** Null unless it has stopped for a problem. */
+    public @Nullable String stopReason() {
+        return state == State.STOPPED ? stopReason : null;
     }
 
     public void enter(State next) {

@@ -21,7 +21,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.csv.CSVPrinter;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +35,10 @@ final class Downloads {
 
     private static final long MAX_BYTES = 256L << 20;
     private static final Duration TIME_LIMIT = Duration.ofSeconds(60);
+
+    interface SheetMaker {
+        Sheet<?> of(QueriedTable table) throws SQLException;
+    }
 
     private final ReadOnlyDatabase database;
     private final long maxLines;
@@ -52,15 +55,14 @@ final class Downloads {
         this.maxLines = maxLines;
     }
 
-    void send(HistoryConfig history, String view, Function<QueriedTable, Sheet<?>> sheet, Reply reply)
-            throws IOException {
+    void send(HistoryConfig history, String view, SheetMaker sheet, Reply reply) throws IOException {
         if (!running.tryAcquire()) {
             throw Unanswered.unavailable("two downloads are running. Try again when one has ended");
         }
         try (FileChannel file = temporaryFile()) {
             database.read(TIME_LIMIT, connection -> {
                 QueriedTable table = QueriedTable.open(connection, history, QueriedTable.Values.WHOLE);
-                return write(sheet.apply(table), file);
+                return write(sheet.of(table.withoutPassages()), file);
             });
             String name = history.name().replaceAll("[^\\w.-]", "_") + "-" + view + ".csv";
             reply.header("Content-Disposition", "attachment; filename=\"" + name + "\"");
@@ -85,8 +87,7 @@ final class Downloads {
             CSVPrinter csv = new CSVPrinter(new BufferedWriter(Channels.newWriter(file, UTF_8), 1 << 16), Csv.FORMAT);
             csv.printRecord(sheet.header().stream().map(Csv::text));
             Consumer<Stream<@Nullable String>> print = line -> print(line, csv, file, deadline);
-            sheet.listing()
-                    .each(null, maxLines + 1, item -> sheet.lines().apply(item).forEach(print));
+            sheet.items().each(maxLines + 1, item -> sheet.lines().apply(item).forEach(print));
             csv.flush();
             return csv.getRecordCount();
         } catch (IOException failure) {

@@ -10,10 +10,11 @@ import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
 import io.annals.inspect.query.ReadOnlyDatabase;
 import io.annals.inspect.query.Unanswered;
+import io.annals.inspect.status.Vitals;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.slf4j.LoggerFactory;
 
 /** Serves the explorer: its page, which holds no data, and the routes under /api, which do. */
@@ -37,13 +38,13 @@ public final class Explorer implements HttpHandler, AutoCloseable {
     private final ReadOnlyDatabase database;
     private final Routes routes;
 
-    /** The supplier gives each history's state in this process. */
-    public Explorer(Config config, List<HistoryConfig> histories, Supplier<Map<String, String>> states) {
+    /** The function gives each history's state in this process. */
+    public Explorer(Config config, List<HistoryConfig> histories, Function<HistoryConfig, Vitals> vitals) {
         settings = requireNonNull(config.http());
         guard = new AccessGuard(settings);
-        database = new ReadOnlyDatabase(config.postgres());
-        routes = new Routes(
-                histories, database, new Overview(config.name(), histories, states, database), new Downloads(database));
+        database = new ReadOnlyDatabase(config.postgresToRead());
+        routes =
+                new Routes(histories, database, new Overview(config.name(), vitals, database), new Downloads(database));
     }
 
     /** Returns a line for the log that says where the explorer is, or why it shows no data. */

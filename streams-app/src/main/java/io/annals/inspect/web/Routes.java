@@ -3,15 +3,19 @@ package io.annals.inspect.web;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.annals.config.HistoryConfig;
+import io.annals.input.KeySpelling;
 import io.annals.inspect.query.Activity;
 import io.annals.inspect.query.ChangedKeys;
 import io.annals.inspect.query.Field;
 import io.annals.inspect.query.Incidents;
+import io.annals.inspect.query.KeyTimeline;
 import io.annals.inspect.query.KeyVersions;
+import io.annals.inspect.query.Listing;
 import io.annals.inspect.query.Listing.Page;
 import io.annals.inspect.query.QueriedTable;
 import io.annals.inspect.query.ReadOnlyDatabase;
 import io.annals.inspect.query.RowsAsOf;
+import io.annals.inspect.query.TransactionChanges;
 import io.annals.inspect.query.Unanswered;
 import java.io.IOException;
 import java.net.URI;
@@ -21,36 +25,47 @@ import java.time.Instant;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The routes under /api, which give data. */
 record Routes(List<HistoryConfig> histories, ReadOnlyDatabase database, Overview overview, Downloads downloads) {
     private static final Pattern OF_HISTORY = Pattern.compile("/api/histories/([^/]+)/([a-z.]+)");
-    private static final String RECORDED_AT = "recorded_at";
-    private static final String AS_OF = "as_of";
+    private static final List<String> PAGING = List.of("after", "before", "page", "limit");
 
+    /** @param beginsAt when the history's first version starts, if that is why there are no rows */
     record RowsAnswer(
             Instant asOf,
             List<Field> columns,
             List<RowsAsOf.Entry> rows,
-            @Nullable String next) {}
+            @Nullable String next,
+            @Nullable String previous,
+            @Nullable Instant beginsAt) {}
 
     record ChangesAnswer(
             Instant from,
             Instant to,
             List<Field> columns,
             List<ChangedKeys.Entry> changes,
-            @Nullable String next) {}
+            @Nullable String next,
+            @Nullable String previous) {}
 
-    record IncidentsAnswer(long count, List<Incidents.Entry> incidents) {}
+    record TransactionAnswer(
+            List<TransactionChanges.Entry> changes,
+            @Nullable String next,
+            @Nullable String previous) {}
 
-    private interface Question {
-        Object ask(QueriedTable table) throws SQLException;
+    record KeyAnswer(@Nullable String key) {}
+
+    record IncidentsAnswer(long count, List<Incidents.Entry> incidents, boolean recorded) {}
+
+    private interface Answer<T> {
+        T of(Questions asked, QueriedTable table) throws SQLException;
     }
 
     void answer(URI uri, Reply reply) throws IOException {
         if (uri.getRawPath().equals("/api/histories")) {
-            reply.json(overview.read());
+            reply.json(overview.read(histories));
             return;
         }
         Matcher route = OF_HISTORY.matcher(uri.getRawPath());
@@ -58,78 +73,113 @@ record Routes(List<HistoryConfig> histories, ReadOnlyDatabase database, Overview
             throw noSuchRoute();
         }
         HistoryConfig history = history(URLDecoder.decode(route.group(1).replace("+", "%2B"), UTF_8));
+        Request request = new Request(this, history, uri, reply);
         switch (route.group(2)) {
-            case "activity" -> reply.json(ask(history, Activity::of));
+            case "status" -> reply.json(overview.read(List.of(history)));
+            case "activity" -> request.json(QueryParameters.NONE, (asked, table) -> Activity.of(table));
             case "incidents" -> reply.json(incidents(history));
-            case "rows" -> reply.json(rows(history, new QueryParameters(uri, AS_OF, RECORDED_AT, "after", "limit")));
-            case "changes" ->
-                reply.json(changes(history, new QueryParameters(uri, "from", "to", RECORDED_AT, "after", "limit")));
-            case "versions" -> {
-                QueryParameters query = new QueryParameters(uri, "key", AS_OF, RECORDED_AT, "after", "limit");
-                reply.json(ask(history, table -> versions(table, query).timeline(query.text("after"), query.limit())));
-            }
-            case "rows.csv" -> {
-                QueryParameters query = new QueryParameters(uri, AS_OF, RECORDED_AT);
-                downloads.send(history, "rows", table -> Sheet.of(table, rowsAsOf(table, query)), reply);
-            }
-            case "changes.csv" -> {
-                QueryParameters query = new QueryParameters(uri, "from", "to", RECORDED_AT);
-                downloads.send(history, "changes", table -> Sheet.of(table, changedKeys(table, query)), reply);
-            }
-            case "versions.csv" -> {
-                QueryParameters query = new QueryParameters(uri, "key", AS_OF, RECORDED_AT);
-                downloads.send(history, "versions", table -> Sheet.of(table, versions(table, query)), reply);
-            }
+            case "key" -> request.json(new QueryParameters(uri, List.of("q")), Routes::key);
+            case "rows" -> request.page(Questions.ROWS, Routes::rows);
+            case "changes" -> request.page(Questions.CHANGES, Routes::changes);
+            case "versions" -> request.page(join(Questions.VERSIONS, List.of("around")), Routes::versions);
+            case "transaction" -> request.page(Questions.TRANSACTION, Routes::transaction);
+            case "rows.count" -> request.count(Questions.ROWS, Questions::rows);
+            case "changes.count" -> request.count(Questions.CHANGES, Questions::changes);
+            case "versions.count" -> request.count(Questions.VERSIONS, Questions::versions);
+            case "transaction.count" -> request.count(Questions.TRANSACTION, Questions::transaction);
+            case "rows.csv" ->
+                request.csv("rows", Questions.ROWS, (asked, table) -> Sheet.of(table, asked.rows(table)));
+            case "changes.csv" ->
+                request.csv("changes", Questions.CHANGES, (asked, table) -> Sheet.of(table, asked.changes(table)));
+            case "steps.csv" ->
+                request.csv("steps", Questions.CHANGES, (asked, table) -> Sheet.ofSteps(table, asked.changes(table)));
+            case "versions.csv" ->
+                request.csv("versions", Questions.VERSIONS, (asked, table) -> Sheet.of(table, asked.versions(table)));
             default -> throw noSuchRoute();
         }
     }
 
-    private Object ask(HistoryConfig history, Question question) {
-        return database.read(
-                ReadOnlyDatabase.TIME_LIMIT,
-                connection -> question.ask(QueriedTable.open(connection, history, QueriedTable.Values.ABRIDGED)));
+    /** Answers one request about a history's table. */
+    private record Request(Routes routes, HistoryConfig history, URI uri, Reply reply) {
+        void json(QueryParameters query, Answer<Object> answer) throws IOException {
+            reply.json(routes.database.read(
+                    ReadOnlyDatabase.TIME_LIMIT,
+                    connection -> answer.of(
+                            new Questions(query),
+                            QueriedTable.open(connection, history, QueriedTable.Values.ABRIDGED))));
+        }
+
+        void page(List<String> parameters, Answer<Object> answer) throws IOException {
+            json(new QueryParameters(uri, join(parameters, PAGING)), answer);
+        }
+
+        void count(List<String> parameters, Answer<Listing<?>> listing) throws IOException {
+            json(
+                    new QueryParameters(uri, join(parameters, List.of("before"))),
+                    (asked, table) ->
+                            listing.of(asked, table).count(asked.query().text("before")));
+        }
+
+        void csv(String view, List<String> parameters, Answer<Sheet<?>> sheet) throws IOException {
+            Questions asked = new Questions(new QueryParameters(uri, parameters));
+            routes.downloads.send(history, view, table -> sheet.of(asked, table), reply);
+        }
+    }
+
+    private static List<String> join(List<String> some, List<String> more) {
+        return Stream.concat(some.stream(), more.stream()).toList();
     }
 
     /** Does not open the history's table, since a history whose records were all bad has incidents but no table. */
     private IncidentsAnswer incidents(HistoryConfig history) {
         return database.read(ReadOnlyDatabase.TIME_LIMIT, connection -> {
             Incidents incidents = new Incidents(connection, history.table());
-            return new IncidentsAnswer(incidents.count(), incidents.latest());
+            return new IncidentsAnswer(incidents.count(), incidents.latest(), incidents.areRecorded());
         });
     }
 
-    private Object rows(HistoryConfig history, QueryParameters query) {
-        Instant moment = query.timeOrNow(AS_OF);
-        return ask(history, table -> {
-            Page<RowsAsOf.Entry> page =
-                    new RowsAsOf(table, moment, query.time(RECORDED_AT)).page(query.text("after"), query.limit());
-            return new RowsAnswer(moment, table.fields(), page.items(), page.next());
-        });
+    private static KeyAnswer key(Questions asked, QueriedTable table) throws SQLException {
+        return new KeyAnswer(KeyVersions.find(table, asked.query().required("q"))
+                .map(KeySpelling::spell)
+                .orElse(null));
     }
 
-    private Object changes(HistoryConfig history, QueryParameters query) {
-        Instant from = query.requiredTime("from");
-        Instant to = query.timeOrNow("to");
-        return ask(history, table -> {
-            Page<ChangedKeys.Entry> page =
-                    new ChangedKeys(table, from, to, query.time(RECORDED_AT)).page(query.text("after"), query.limit());
-            return new ChangesAnswer(from, to, table.fields(), page.items(), page.next());
-        });
+    private static <T> Page<T> page(Questions asked, Listing<T> listing) throws SQLException {
+        return listing.page(asked.query().place(), asked.query().limit());
     }
 
-    private static RowsAsOf rowsAsOf(QueriedTable table, QueryParameters query) {
-        return new RowsAsOf(table, query.timeOrNow(AS_OF), query.time(RECORDED_AT));
+    private static RowsAnswer rows(Questions asked, QueriedTable table) throws SQLException {
+        RowsAsOf rows = asked.rows(table);
+        Page<RowsAsOf.Entry> page = page(asked, rows);
+        return new RowsAnswer(
+                asked.asOf(),
+                table.fields(),
+                page.items(),
+                page.next(),
+                page.previous(),
+                page.items().isEmpty() ? rows.laterBeginning() : null);
     }
 
-    private static ChangedKeys changedKeys(QueriedTable table, QueryParameters query) {
-        return new ChangedKeys(table, query.requiredTime("from"), query.timeOrNow("to"), query.time(RECORDED_AT));
+    private static ChangesAnswer changes(Questions asked, QueriedTable table) throws SQLException {
+        Page<ChangedKeys.Entry> page = page(asked, asked.changes(table));
+        return new ChangesAnswer(
+                asked.period().from(), asked.period().to(), table.fields(), page.items(), page.next(), page.previous());
     }
 
-    private static KeyVersions versions(QueriedTable table, QueryParameters query) {
-        String key = query.required("key");
-        Instant asOf = query.time(AS_OF);
-        Instant recordedAt = query.time(RECORDED_AT);
-        return new KeyVersions(table, table.readKey(key), asOf, recordedAt);
+    private static KeyTimeline versions(Questions asked, QueriedTable table) throws SQLException {
+        QueryParameters query = asked.query();
+        KeyVersions versions = asked.versions(table);
+        Instant around = query.time("around");
+        return versions.timeline(
+                around != null && query.place().equals(Listing.Place.FIRST)
+                        ? versions.around(around, query.limit())
+                        : query.place(),
+                query.limit());
+    }
+
+    private static TransactionAnswer transaction(Questions asked, QueriedTable table) throws SQLException {
+        Page<TransactionChanges.Entry> page = page(asked, asked.transaction(table));
+        return new TransactionAnswer(page.items(), page.next(), page.previous());
     }
 
     private HistoryConfig history(String name) {
@@ -144,6 +194,6 @@ record Routes(List<HistoryConfig> histories, ReadOnlyDatabase database, Overview
         return new Unanswered(
                 404,
                 "there is no such route. There are /api/histories and, under /api/histories/NAME/:"
-                        + " activity, incidents, rows, changes, versions, and the last three with .csv");
+                        + " status, activity, incidents, key, rows, changes, versions and transaction. See explorer.md");
     }
 }

@@ -1,10 +1,8 @@
 package io.annals.inspect.web;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
-
 import io.annals.base.Csv;
 import io.annals.inspect.query.ChangedKeys;
+import io.annals.inspect.query.ColumnDifference;
 import io.annals.inspect.query.Field;
 import io.annals.inspect.query.KeyVersion;
 import io.annals.inspect.query.KeyVersions;
@@ -15,10 +13,12 @@ import io.annals.schema.PgText;
 import io.annals.schema.Times;
 import io.annals.schema.Values;
 import io.annals.schema.table.MetaColumn;
+import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,16 +28,26 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lines gives an item's lines, with cells that a spreadsheet will not take for formulas
  */
-record Sheet<T>(Listing<T> listing, List<String> header, Function<T, Stream<Stream<@Nullable String>>> lines) {
+record Sheet<T>(Items<T> items, List<String> header, Function<T, Stream<Stream<@Nullable String>>> lines) {
+    interface Items<T> {
+        void each(long limit, Consumer<T> reader) throws SQLException;
+    }
+
+    private static <T> Items<T> all(Listing<T> listing) {
+        return (limit, reader) -> listing.each(null, limit, (item, cursor) -> reader.accept(item));
+    }
+
     static Sheet<RowsAsOf.Entry> of(QueriedTable table, RowsAsOf rows) {
         List<String> header = header(table, MetaColumn.VALID_FROM, MetaColumn.VALID_TO);
         return new Sheet<>(
-                rows, header, row -> Stream.of(line(table.fields(), row.values(), row.validFrom(), row.validTo())));
+                all(rows),
+                header,
+                row -> Stream.of(line(table.fields(), row.values(), row.validFrom(), row.validTo())));
     }
 
     static Sheet<KeyVersion> of(QueriedTable table, KeyVersions versions) {
         return new Sheet<>(
-                versions,
+                all(versions),
                 header(
                         table,
                         MetaColumn.VERSION_ID,
@@ -59,24 +69,53 @@ record Sheet<T>(Listing<T> listing, List<String> header, Function<T, Stream<Stre
                         version.committedAt())));
     }
 
-    /** Gives a line for each column that differs, or one line for a key in which none does. */
     static Sheet<ChangedKeys.Entry> of(QueriedTable table, ChangedKeys changes) {
-        List<Field> key = table.keyFields();
-        Map<String, Field> fields = table.fields().stream().collect(toMap(Field::name, field -> field));
-        Stream<String> more = Stream.of("change", "versions", "column", "before", "after");
-        List<String> header = Stream.concat(key.stream().map(Field::name), more).toList();
-        return new Sheet<>(changes, header, entry -> {
-            String net = entry.change().name().toLowerCase(Locale.ROOT);
-            if (entry.differences().isEmpty()) {
-                return Stream.of(line(key, entry.keyValues(), net, entry.versions(), null, null, null));
-            }
-            return entry.differences().stream().map(difference -> {
-                Field field = requireNonNull(fields.get(difference.column()));
-                return Stream.concat(
-                        line(key, entry.keyValues(), net, entry.versions(), field.name()),
-                        Stream.of(cell(field, difference.before()), cell(field, difference.after())));
-            });
-        });
+        return new Sheet<>(
+                all(changes),
+                differencesHeader(table, "change", "versions"),
+                entry -> lines(table, entry.keyValues(), entry.differences(), word(entry.change()), entry.versions()));
+    }
+
+    static Sheet<ChangedKeys.KeyStep> ofSteps(QueriedTable table, ChangedKeys changes) {
+        return new Sheet<>(
+                changes::eachStep,
+                differencesHeader(table, "kind", "at", "event"),
+                each -> lines(
+                        table,
+                        each.keyValues(),
+                        each.step().differences(),
+                        word(each.kind()),
+                        each.step().at(),
+                        word(each.step().event())));
+    }
+
+    private static String word(Enum<?> name) {
+        return name.name().toLowerCase(Locale.ROOT);
+    }
+
+    private static List<String> differencesHeader(QueriedTable table, String... middle) {
+        return Stream.of(
+                        table.keyFields().stream().map(Field::name),
+                        Stream.of(middle),
+                        Stream.of("column", "before", "after"))
+                .flatMap(names -> names)
+                .toList();
+    }
+
+    /** Gives a line for each column that differs, or one line if none does. */
+    private static Stream<Stream<@Nullable String>> lines(
+            QueriedTable table,
+            Map<String, @Nullable String> key,
+            List<ColumnDifference> differences,
+            Object... middle) {
+        Stream<Stream<@Nullable String>> ends = differences.isEmpty()
+                ? Stream.of(Arrays.stream(new @Nullable String[3]))
+                : differences.stream().map(difference -> {
+                    Field field = table.field(difference.column());
+                    return Stream.of(
+                            cell(field.name()), cell(field, difference.before()), cell(field, difference.after()));
+                });
+        return ends.map(end -> Stream.concat(line(table.keyFields(), key, middle), end));
     }
 
     private static List<String> header(QueriedTable table, MetaColumn... meta) {

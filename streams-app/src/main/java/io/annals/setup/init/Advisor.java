@@ -46,7 +46,8 @@ final class Advisor {
             return;
         }
         Layout layout = rows.get(rows.size() - 1).row().layout();
-        entry.advise("Sampled " + sample.changes().size() + " changes of " + sample.keys() + " keys, with "
+        entry.advise("Sampled " + Terminal.count(sample.changes().size(), "change") + " of "
+                + Terminal.count(sample.keys(), "key") + ", with "
                 + updates.size() + " updates to compare. The key is " + String.join(", ", layout.key())
                 + ". Tracking every column makes " + versions(Map.of()) + ".");
         if (updates.size() < Updates.ENOUGH) {

@@ -17,9 +17,9 @@ function withActivity(history, draw) {
   if (last) {
     show(last.activity);
   }
-  if (!last || Date.now() - last.at > KEPT_MILLIS) {
+  if (!last || (last.loaded !== history.loaded && last.activity.sampled_percent === 100) || Date.now() - last.at > KEPT_MILLIS) {
     queue = queue.then(() => ask(history, 'activity')).then(activity => {
-      kept.set(history.name, {activity, at: Date.now()});
+      kept.set(history.name, {activity, loaded: history.loaded, at: Date.now()});
       if (JSON.stringify(activity) !== JSON.stringify(last?.activity)) {
         show(activity);
       }
@@ -46,7 +46,8 @@ function figure(history, activity, {marked = () => true, below} = {}) {
     h('figcaption', {},
       h('span', {title: about && `Estimated from ${activity.sampled_percent.toPrecision(2)}% of the table`},
         h('b', {}, about + count(about ? Number(activity.versions.toPrecision(2)) : activity.versions, 'version')),
-        ` · up to ${(about ? Number(most.toPrecision(2)) : most).toLocaleString('en')} per ${unit}`),
+        ` · up to ${(about ? Number(most.toPrecision(2)) : most).toLocaleString('en')} per ${unit}`,
+        activity.earlier > 0 && ` · ${about}${activity.earlier.toLocaleString('en')} earlier, not drawn`),
       h('span.legend', {}, KINDS.map(kind => h('span', {}, h(`i.${kind}`, {}), kind)))),
     h('div.bars', {}, buckets.map(bar)),
     below,

@@ -6,6 +6,11 @@ export const iso = number => new Date(number).toISOString().replace('.000Z', 'Z'
 
 export const spell = time => time.replace(/(\d)T/, '$1 ').replace(/Z$/, '').replace(/(\.\d{3})000$/, '$1');
 
+export const second = time => spell(time).slice(0, 19);
+
+/** The whole second that is a microsecond after the time, or null. */
+export const justAfter = time => time.endsWith('.999999Z') ? iso(millis(time) + 1) : null;
+
 /** The microsecond before a whole second. */
 export const justBefore = time => iso(millis(time) - 1).replace('Z', '999Z');
 

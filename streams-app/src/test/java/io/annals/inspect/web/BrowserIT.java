@@ -9,7 +9,6 @@ import io.annals.config.ConfigFile;
 import io.annals.postgres.Sql;
 import io.annals.testing.Program;
 import io.annals.testing.Ran;
-import io.annals.testing.Tools;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
@@ -17,13 +16,10 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.DriverManager;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.assertj.core.api.ListAssert;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -34,12 +30,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
-import org.openqa.selenium.WebElement;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
-import org.openqa.selenium.logging.LogEntry;
-import org.openqa.selenium.logging.LogType;
 
 /** The demo's explorer, in headless Chromium. */
 @Tag("slow")
@@ -50,8 +40,8 @@ class BrowserIT {
     @TempDir
     static Path folder;
 
-    @AutoClose("quit")
-    private static ChromeDriver browser;
+    @AutoClose
+    private static Browser browser;
 
     private static Program demo;
     private static String url;
@@ -59,33 +49,10 @@ class BrowserIT {
 
     @BeforeAll
     static void start() throws Exception {
-        Path chromium = Tools.find("chromium");
-        Path driver = Tools.find("chromedriver");
+        browser = new Browser(folder);
         // Under root, PostgreSQL runs as another user, who must be able to reach its files.
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
         demo = Program.start(folder, "demo");
-        ChromeOptions options = new ChromeOptions()
-                .setBinary(chromium.toFile())
-                .addArguments(
-                        "--headless",
-                        "--disable-gpu",
-                        "--disable-quic",
-                        "--no-first-run",
-                        "--disable-background-networking",
-                        "--disable-component-update",
-                        "--disable-sync",
-                        "--disable-dev-shm-usage",
-                        "--window-size=1200,900",
-                        "--user-data-dir=" + folder.resolve("profile"))
-                .setExperimentalOption("prefs", Map.of("download.default_directory", folder.toString()));
-        if (Files.getAttribute(folder, "unix:uid").equals(0)) {
-            options.addArguments("--no-sandbox");
-        }
-        browser = new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(driver.toFile())
-                        .build(),
-                options);
         demo.until(() -> assertThat(demo.output()).contains("Ctrl-C stops"));
         Matcher told = Pattern.compile("(http://\\S+)\\s+annals show customers 1 -c (\\S+)")
                 .matcher(demo.output());
@@ -103,58 +70,55 @@ class BrowserIT {
 
     @AfterEach
     void noScriptFailed() {
-        assertThat(browser.manage().logs().get(LogType.BROWSER).getAll())
-                .extracting(LogEntry::getMessage)
-                .allMatch(line -> line.contains("status of 401"));
-    }
-
-    /** Waits for the texts of the elements that match to be as expected. */
-    private static void sees(String selector, Consumer<ListAssert<String>> expectation) {
-        await().pollDelay(Duration.ZERO)
-                .ignoreExceptions()
-                .untilAsserted(() -> expectation.accept(
-                        assertThat(browser.findElements(By.cssSelector("main:not([aria-busy]) " + selector)).stream()
-                                .map(WebElement::getText)
-                                .toList())));
-    }
-
-    private static WebElement find(String selector) {
-        sees(selector, ListAssert::isNotEmpty);
-        return browser.findElement(By.cssSelector("main " + selector));
+        assertThat(browser.scriptErrors()).isEmpty();
     }
 
     @Test
     void aReaderFindsTheEnterpriseDayAndMovesThroughIt() {
-        browser.get(url);
-        sees(".chart b", counts -> counts.hasSize(2).startsWith("6 versions"));
-        find("h2 a").click();
-        find("a.key").click();
-        sees(".version del", old -> old.contains("Pro", "Enterprise"));
-        find(".version:nth-child(2) .when a").click();
-        sees(".then td", row -> row.contains("Enterprise"));
-        String day = find("#as_of").getDomProperty("value").replace(" 09:12:00", "");
+        browser.driver.get(url);
+        browser.sees(".chart b", counts -> counts.hasSize(2).startsWith("6 versions"));
+        browser.find("h2 a").click();
+        browser.find("a.key").click();
+        browser.sees(".version del", old -> old.contains("Pro", "Enterprise"));
+        browser.find(".version:nth-child(2) .when a").click();
+        browser.sees(".then td", row -> row.contains("Enterprise"));
+        String day = browser.find("#as_of").getDomProperty("value").replace(" 09:12:00", "");
 
-        find(".tabs nav a").click();
-        sees("tbody td", row -> row.contains("Enterprise"));
-        find("#as_of").sendKeys(Keys.chord(Keys.CONTROL, "a"), day + " 16:00", Keys.ENTER);
-        await().until(() -> browser.getCurrentUrl().endsWith("as_of=" + day + "T16:00"));
-        sees("tbody td", row -> row.contains("Enterprise"));
-        String shared = browser.getCurrentUrl();
-        find("#csv").click();
+        browser.find(".tabs nav a").click();
+        browser.sees("tbody td", row -> row.contains("Enterprise"));
+        browser.find("#as_of").sendKeys(Keys.chord(Keys.CONTROL, "a"), day + " 16:00", Keys.ENTER);
+        await().until(() -> browser.driver.getCurrentUrl().endsWith("as_of=" + day + "T16:00"));
+        browser.sees("tbody td", row -> row.contains("Enterprise"));
+        String shared = browser.driver.getCurrentUrl();
+        browser.find("#csv").click();
         await().ignoreExceptions()
-                .untilAsserted(() -> assertThat(folder.resolve("customers-rows-" + day + "T160000Z.csv"))
+                .untilAsserted(() -> assertThat(folder.resolve("customers-rows-" + day + "T1600.csv"))
                         .content()
                         .contains("\"Enterprise\""));
 
-        find("#slider").sendKeys(Keys.ARROW_RIGHT);
-        sees("tbody td", row -> row.contains("Pro", "Free").doesNotContain("Enterprise"));
-        assertThat(browser.getCurrentUrl()).endsWith("as_of=" + day + "T17:00:00Z");
-        find(".bars a[title^='" + day + "']").click();
-        sees(".entries li", changes -> changes.singleElement().asString().contains("2 versions"));
+        Object entries = browser.run("return history.length");
+        browser.find("#slider").sendKeys(Keys.ARROW_RIGHT);
+        browser.sees("tbody td", row -> row.contains("Pro", "Free").doesNotContain("Enterprise"));
+        assertThat(browser.driver.getCurrentUrl()).endsWith("as_of=" + day + "T17:00:00Z");
+        assertThat(browser.run("return history.length")).isEqualTo(entries);
+        browser.find(".bars a[title^='" + day + "']").click();
+        browser.sees(
+                ".entries li", changes -> changes.singleElement().asString().contains("2 versions"));
 
-        browser.get("about:blank");
-        browser.get(shared);
-        sees("tbody td", row -> row.contains("Enterprise"));
+        browser.open(shared);
+        browser.sees("tbody td", row -> row.contains("Enterprise"));
+    }
+
+    @Test
+    void changesShowThePathOfEachTrackedColumnAndAReturn() throws Exception {
+        browser.open(url + "#/customers/versions?key=1");
+        browser.find(".lifeline");
+        browser.picture("demo-timeline");
+        browser.follow("Changes");
+        browser.sees(".entries .badge", kinds -> kinds.containsExactly("changed back", "deleted, then back"));
+        browser.sees(".chain .value", path -> path.containsExactly("Pro", "Enterprise", "Pro", "Free", "Pro"));
+        browser.sees(".chain b", path -> path.containsExactly("deleted", "came back"));
+        browser.picture("demo-changes");
     }
 
     @Test
@@ -174,12 +138,11 @@ class BrowserIT {
                     .containsExactly(MARKUP + "\u202e"));
         }
         for (String view : List.of("rows", "changes", "incidents", "versions?key=1")) {
-            browser.get("about:blank");
-            browser.get(url + "#/listings/" + view);
-            sees(".value", values -> values.contains(MARKUP + "\\u202e"));
-            assertThat(browser.findElements(By.cssSelector("main script, main img")))
+            browser.open(url + "#/listings/" + view);
+            browser.sees(".value", values -> values.contains(MARKUP + "\\u202e"));
+            assertThat(browser.driver.findElements(By.cssSelector("main script, main img")))
                     .isEmpty();
-            assertThat(browser.getTitle()).startsWith("listings");
+            assertThat(browser.driver.getTitle()).startsWith("listings");
         }
     }
 
@@ -190,12 +153,15 @@ class BrowserIT {
                 config.resolveSibling("token.yml"),
                 Files.readString(config).replace("http:\n", "http:\n  host: 0.0.0.0\n  token: " + token + "\n")))) {
             assertThat(served.get("/api/histories/customers/rows").statusCode()).isEqualTo(401);
-            browser.get(served.url() + "/#/customers/versions?key=2");
-            find("#token").sendKeys("wrong", Keys.ENTER);
-            sees(".notice", notices -> notices.singleElement().asString().contains("missing or wrong"));
-            find("#token").sendKeys(token, Keys.ENTER);
-            sees(".version .badge", badges -> badges.containsExactly("returned", "current", "deleted", "first seen"));
-            assertThat(browser.getCurrentUrl()).doesNotContain(token);
+            browser.driver.get(served.url() + "/#/customers/versions?key=2");
+            browser.find("#token").sendKeys("wrong", Keys.ENTER);
+            browser.sees(
+                    ".notice", notices -> notices.singleElement().asString().contains("missing or wrong"));
+            browser.find("#token").sendKeys(token, Keys.ENTER);
+            browser.sees(
+                    ".version .badge",
+                    badges -> badges.containsExactly("came back", "current", "deleted", "first seen"));
+            assertThat(browser.driver.getCurrentUrl()).doesNotContain(token);
         }
     }
 }

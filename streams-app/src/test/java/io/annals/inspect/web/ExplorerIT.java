@@ -12,6 +12,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.annals.base.Messages;
 import io.annals.base.OutputFormat;
 import io.annals.inspect.query.ReadOnlyDatabase;
+import io.annals.inspect.query.RowFilter;
 import io.annals.inspect.query.RowsAsOf;
 import io.annals.inspect.query.Show;
 import io.annals.postgres.Sql;
@@ -35,6 +36,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The routes and {@code show}, on tables of every form that one run has made from the same changes. */
 @Tag("slow")
@@ -55,7 +58,7 @@ class ExplorerIT {
     @BeforeAll
     static void makeHistories() throws Exception {
         app = new Deployment(folder);
-        List.of("in", "odd", "dated", "empty").forEach(topic -> app.createTopic(topic, 1));
+        List.of("in", "odd", "dated", "empty", "mixed").forEach(topic -> app.createTopic(topic, 1));
         app.configure("""
                 http: {port: 0}
                 histories:
@@ -68,6 +71,7 @@ class ExplorerIT {
                   - {name: 'o/d+d ?', topic: $.odd, config: {extra_columns: [unknown_columns]}}
                   - {name: dated, topic: $.dated, config: {order_by: valid_time, updated_at: at, bitemporal: true}}
                   - {name: empty, topic: $.empty}
+                  - {name: mixed, topic: $.mixed}
                 """);
         app.execute("""
                 CREATE SCHEMA history;
@@ -94,6 +98,11 @@ class ExplorerIT {
                 insert(100, price(100, 100)),
                 update(300, price(120, 300)),
                 update(400, price(80, 200)));
+        List<String> words = List.of("'b_'", "null", "''", "'100%'", "'bb'");
+        for (int id = 0; id < 12; id++) {
+            String row = "{'id':%d,'n':%s,'word':%s}".formatted(id, id % 4 == 3 ? null : id % 4, words.get(id % 5));
+            send("mixed", "{'id':" + id + "}", insert(10, row));
+        }
         app.amend("adopt", "adopted", "--execute");
         app.caughtUpPastBadRecords();
         served = new Served(folder.resolve("annals.yml"));
@@ -209,6 +218,86 @@ class ExplorerIT {
     }
 
     @Test
+    void everyFormGivesTheSameKindsAndStepsAndFiltersByThem() throws Exception {
+        for (String history : List.of("/t", "/renamed", "/adopted")) {
+            assertThat(served.text(history + "/steps.csv", "from", at(10), "to", at(55))
+                            .replace("\"", "")
+                            .replace("1970-01-01T00:00:", ""))
+                    .as(history)
+                    .isEqualTo("""
+                    id,kind,at,event,column,before,after
+                    1,reverted,20Z,changed,plan,Pro,Enterprise
+                    1,reverted,30Z,changed,plan,Enterprise,Pro
+                    2,returned,40Z,deleted,,,
+                    2,returned,50Z,returned,plan,Free,Pro
+                    3,added,25Z,created,plan,,'=1+1
+                    10,transient,22Z,created,plan,,Trial
+                    10,transient,24Z,deleted,,,
+                    """);
+            assertThat(lines(paged(history + "/changes", "changes", "from", at(25), "to", at(45)), "key kind"))
+                    .containsExactly("1 changed", "2 deleted");
+            assertThat(lines(
+                            paged(history + "/changes", "changes", "from", at(10), "to", at(55), "column", "plan"),
+                            "key"))
+                    .containsExactly("1", "2");
+            assertThat(served.json(history + "/changes.count", "from", at(10), "kind", "returned", "before", 3))
+                    .hasToString("{\"total\":1,\"before\":1}");
+            assertThat(lines(paged(history + "/transaction", "changes", "committed_at", at(40)), "key steps/0/event"))
+                    .containsExactly("2 deleted");
+        }
+        assertThat(lines(
+                        paged("/dated/changes", "changes", "from", at(150), "to", at(350)),
+                        "kind steps/1/differences/0/after"))
+                .containsExactly("changed 120");
+    }
+
+    @Test
+    void rowsInAnyOrderArePagedBothWaysWithTheirNullsLast() throws Exception {
+        for (String column : List.of("id", "n", "word")) {
+            for (String order : List.of("asc", "desc")) {
+                List<String> expected = app.query(
+                        "SELECT id FROM history.mixed ORDER BY %1$s %2$s NULLS LAST, id %2$s".formatted(column, order));
+                assertThat(lines(paged("/mixed/rows", "rows", "sort", column, "order", order), "key"))
+                        .isEqualTo(expected);
+                List<Object> place = List.of("page", "last");
+                for (int end = expected.size(); end > 0; end -= 3) {
+                    JsonNode page = served.json(
+                            "/mixed/rows",
+                            Stream.concat(Stream.of("sort", column, "order", order, "limit", 3), place.stream())
+                                    .toArray());
+                    assertThat(lines(page.get("rows"), "key")).isEqualTo(expected.subList(end - 3, end));
+                    assertThat(page.get("previous").isNull()).isEqualTo(end == 3);
+                    place = List.of("before", page.get("previous").asText());
+                }
+            }
+        }
+    }
+
+    @Test
+    void aFilterIsOnlyEverAValue() throws Exception {
+        Map.of(
+                        List.of("is.n", "1"), "n = 1",
+                        List.of("not.n", " 1"), "n IS DISTINCT FROM 1",
+                        List.of("max.n", "1"), "n <= 1",
+                        List.of("null.word", "true"), "word IS NULL",
+                        List.of("has.word", "%"), "word = '100%'",
+                        List.of("q", "B_"), "word = 'b_'",
+                        List.of("is.word", "' OR true --"), "false")
+                .forEach((filter, condition) -> assertThat(filter)
+                        .satisfies(unused -> assertThat(lines(
+                                        served.json("/mixed/rows", filter.toArray())
+                                                .get("rows"),
+                                        "key"))
+                                .isEqualTo(app.query(
+                                        "SELECT id FROM history.mixed WHERE " + condition + " ORDER BY id"))));
+        assertThat(lines(
+                        served.json(ODD + "/rows", "is.a%22%3F", "b", "sort", "-=")
+                                .get("rows"),
+                        "key"))
+                .containsExactly("b|1");
+    }
+
+    @Test
     void aBitemporalHistoryShowsWhatIsBelievedAndWhatWas() throws Exception {
         String shown = "values/price valid_from valid_to";
         JsonNode now = served.json("/dated/versions", "key", 1);
@@ -281,7 +370,7 @@ class ExplorerIT {
                             .send(
                                     served.config.history("t"),
                                     "rows",
-                                    table -> Sheet.of(table, new RowsAsOf(table, at(23), null)),
+                                    table -> Sheet.of(table, new RowsAsOf(table, at(23), null, RowFilter.ALL)),
                                     null))
                     .hasMessageContaining("can have 2 lines");
         }
@@ -342,6 +431,21 @@ class ExplorerIT {
                 .forEach((route, expected) -> assertThat(route)
                         .satisfies(unused -> assertThat(served.raw("GET /api/histories/" + route, "Host: localhost"))
                                 .containsPattern("(?s)^" + expected)));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "rows?sort=plam, Did you mean plan",
+        "rows?min.id=x, needs a value of type bigint",
+        "rows?sort=plan&after=1, marks no page",
+        "rows?after=1&page=last, Give one of them",
+        "rows?like.plan=x, unknown parameter",
+        "changes?from=now&kind=gone, must be added or"
+    })
+    void aWrongFilterOrPageIsToldWhatIsWrong(String route, String expected) throws Exception {
+        assertThat(served.raw("GET /api/histories/t/" + route, "Host: localhost"))
+                .startsWith("400")
+                .contains(expected);
     }
 
     @Test

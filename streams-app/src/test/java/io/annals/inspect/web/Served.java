@@ -2,7 +2,6 @@ package io.annals.inspect.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,8 +9,8 @@ import com.sun.net.httpserver.HttpServer;
 import io.annals.base.Messages;
 import io.annals.config.Config;
 import io.annals.config.ConfigFile;
-import io.annals.config.HistoryConfig;
 import io.annals.embedded.Loopback;
+import io.annals.inspect.status.Vitals;
 import io.annals.testing.Ran;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -38,24 +37,52 @@ final class Served implements AutoCloseable {
 
     final Config config;
     final Explorer explorer;
+    /** Of every history. */
+    final Vitals vitals = new Vitals();
+    /** Whether it hangs up on each request. */
+    volatile boolean isAway;
+
     private final HttpServer server;
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
     Served(Path file) throws IOException {
         config = ConfigFile.read(
                 file, ConfigFile.Use.WITH_SERVERS, Map.of(), Messages.to(new PrintWriter(new StringWriter())));
-        explorer = new Explorer(
-                config,
-                config.histories(),
-                () -> config.histories().stream().collect(toMap(HistoryConfig::name, history -> "running")));
+        vitals.enter(Vitals.State.RUNNING);
+        explorer = new Explorer(config, config.histories(), history -> vitals);
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-        server.createContext("/", explorer);
+        server.createContext("/", exchange -> {
+            if (isAway) {
+                exchange.close();
+            } else {
+                explorer.handle(exchange);
+            }
+        });
         server.setExecutor(threads);
         server.start();
     }
 
     String url() {
         return "http://" + Loopback.HOST + ":" + server.getAddress().getPort();
+    }
+
+    /** Starts a proxy that serves the explorer under a path, and nothing else. */
+    HttpServer proxy(String prefix) throws IOException {
+        HttpServer proxy = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        proxy.createContext(prefix + "/", exchange -> {
+            try (exchange) {
+                URI inner =
+                        URI.create(url() + exchange.getRequestURI().toString().substring(prefix.length()));
+                HttpResponse<byte[]> answer = CLIENT.sendAsync(
+                                HttpRequest.newBuilder(inner).build(), HttpResponse.BodyHandlers.ofByteArray())
+                        .join();
+                exchange.getResponseHeaders().putAll(answer.headers().map());
+                exchange.sendResponseHeaders(answer.statusCode(), answer.body().length);
+                exchange.getResponseBody().write(answer.body());
+            }
+        });
+        proxy.start();
+        return proxy;
     }
 
     /** The parameters are names and values in turn. */
