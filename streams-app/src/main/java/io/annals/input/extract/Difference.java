@@ -2,6 +2,7 @@ package io.annals.input.extract;
 
 import static java.util.Objects.requireNonNull;
 
+import io.annals.base.Terminal;
 import io.annals.input.debezium.ChangeRecord;
 import io.annals.input.debezium.ExtractRecords;
 import io.annals.schema.Times;
@@ -25,7 +26,7 @@ public final class Difference implements Closeable {
                     Locale.ROOT,
                     "the extract of %s has %s: %,d new, %,d changed, %,d unchanged. %,d deleted",
                     Times.iso(at),
-                    Faults.count(rows, "row"),
+                    Terminal.count(rows, "row"),
                     inserted,
                     updated,
                     unchanged,

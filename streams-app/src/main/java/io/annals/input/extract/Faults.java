@@ -8,7 +8,6 @@ import io.annals.input.rows.RowSource;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -70,7 +69,7 @@ final class Faults {
         String refusal = Stream.concat(
                         ofWhole.stream(),
                         counts.entrySet().stream()
-                                .map(count -> "it has " + count(count.getValue(), "row")
+                                .map(count -> "it has " + Terminal.count(count.getValue(), "row")
                                         + (count.getKey() == Kind.BAD_ROW ? " that " : " ") + count.getKey().words))
                 .collect(joining("; "));
         List<String> lines = new ArrayList<>(List.of(refusal));
@@ -81,9 +80,5 @@ final class Faults {
                         + (first.isEmpty()
                                 ? ""
                                 : first.keySet().stream().map(source::place).collect(joining("; ", ". See ", ""))));
-    }
-
-    static String count(long amount, String noun) {
-        return String.format(Locale.ROOT, "%,d %s%s", amount, noun, amount == 1 ? "" : "s");
     }
 }

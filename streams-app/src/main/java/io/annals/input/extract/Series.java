@@ -213,14 +213,14 @@ public final class Series implements Closeable {
         // A row that cannot be read looks deleted.
         boolean isCounted = !faults.hasRowsAtFault();
         if (isCounted && difference.counts().rows() == 0) {
-            doubts.add(
-                    "it is empty" + (knownKeys == 0 ? "" : ", and the last one had " + Faults.count(knownKeys, "row")));
+            doubts.add("it is empty"
+                    + (knownKeys == 0 ? "" : ", and the last one had " + Terminal.count(knownKeys, "row")));
         } else if (isCounted && rules.hardDeletes() != Settings.HardDeletes.IGNORE && deletes > limit.of(knownKeys)) {
             doubts.add(String.format(
                     Locale.ROOT,
-                    "it would delete %,d of %,d keys, and max_deletes (%s) allows %,d",
+                    "it would delete %,d of %s, and max_deletes (%s) allows %,d",
                     deletes,
-                    knownKeys,
+                    Terminal.count(knownKeys, "key"),
                     limit,
                     limit.of(knownKeys)));
             faults.show("among the keys that it lacks are: " + String.join(", ", firstKeys(difference.deletes)));
