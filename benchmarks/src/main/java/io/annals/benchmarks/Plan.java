@@ -11,8 +11,12 @@ import java.util.concurrent.Callable;
  */
 record Plan(Stage stage, Workload workload, int runs, Figures figures) {
     <T> List<T> repeat(Callable<T> run) throws Exception {
+        return repeat(runs, run);
+    }
+
+    <T> List<T> repeat(int times, Callable<T> run) throws Exception {
         List<T> results = new ArrayList<>();
-        while (results.size() < runs) {
+        while (results.size() < times) {
             results.add(run.call());
         }
         return results;

@@ -75,7 +75,8 @@ final class SideBySide {
         try (Contender floor =
                 new Contender(stage, "floor", events, Baseline.start(stage, "floor", Baseline.Kind.FLOOR), null)) {
             floor.warmUp(workload);
-            record("floor", plan.repeat(() -> floor.feed(floor.next(workload))));
+            // Its rounds are so short that one flush or one late commit would decide the figure.
+            record("floor", plan.repeat(Math.max(3, plan.runs()), () -> floor.feed(floor.next(workload))));
         }
     }
 
