@@ -46,7 +46,7 @@ export async function incidentsView(history) {
   if (answer.count === 0) {
     return notice('plain', hasStopped(history) ? 'Besides this stop, no incident has reached the database.'
       : answer.recorded ? 'No change has been set aside or lost, and no stop, migration, change of settings or amendment is on record.'
-      : 'This database has no list of incidents, so there may have been some. annals status shows them.');
+      : 'This database has no list of incidents, so there may have been some.');
   }
   return [
     answer.count > answer.incidents.length
