@@ -37,7 +37,6 @@ public final class Control {
     private static final long FORMAT = 1;
     private static final String SETTINGS = "/settings";
     private static final String AMENDMENT = "/amendment/";
-    private static final String UNFINISHED = "/unfinished";
     private static final String INCIDENT = "/incident/";
     private static final String ERASED = "/erased/";
     private static final String PRUNED = "/pruned/";
@@ -49,13 +48,15 @@ public final class Control {
     /** What one process at a time may do to a history. */
     public enum Work {
         /** Its lease also keeps every copy of run off the history. */
-        AMENDMENT("/pause/"),
-        EXTRACT("/extracting/");
+        AMENDMENT("/pause/", "/unfinished"),
+        EXTRACT("/extracting/", "/unfinished-extract");
 
         private final String prefix;
+        private final String unfinished;
 
-        Work(String prefix) {
+        Work(String prefix, String unfinished) {
             this.prefix = prefix;
+            this.unfinished = unfinished;
         }
     }
 
@@ -63,9 +64,10 @@ public final class Control {
     public record Lease(String holder, String command, Instant until) {}
 
     /**
-     * An amendment that is published piece by piece from its journal. The history stays paused until all of it is.
+     * An amendment or an extract that is published piece by piece from its journal. An amendment keeps the history paused
+     * until all of it is.
      *
-     * @param historyTopic the id of the topic that it amends, as the next is that of the journal
+     * @param historyTopic the id of the topic that it amends, or for an extract that of the change topic
      * @param next the journal's first offset that is not published yet
      * @param lastPart the offset from which all must be published in one transaction
      * @param records how many are left to publish
@@ -136,7 +138,7 @@ public final class Control {
                     .reduce(-1L, Math::max);
             return new PauseState(
                     leases(history, Work.AMENDMENT),
-                    log.find(history.kafkaName() + UNFINISHED, Unfinished.class).orElse(null),
+                    unfinished(log, history, Work.AMENDMENT).orElse(null),
                     revision);
         }
     }
@@ -151,6 +153,11 @@ public final class Control {
         return log.all(history.kafkaName() + work.prefix, "holder", Lease.class);
     }
 
+    /** Whether a lease had not run out at the last look at the topic. */
+    public boolean isAtWork(HistoryId history, Work work) {
+        return leases(history, work).stream().anyMatch(lease -> lease.until.isAfter(Instant.now()));
+    }
+
     void hold(HistoryId history, Work work, Lease lease) {
         send(log.record(FORMAT, history.kafkaName() + work.prefix + lease.holder, lease, "holder"));
     }
@@ -159,9 +166,14 @@ public final class Control {
         send(log.removal(history.kafkaName() + work.prefix + holder));
     }
 
+    /** As of the last look at the topic. */
+    public static Optional<Unfinished> unfinished(ControlLog log, HistoryId history, Work work) {
+        return log.find(history.kafkaName() + work.unfinished, Unfinished.class);
+    }
+
     /** Null removes the entry. */
-    public ProducerRecord<byte[], byte[]> unfinishedRecord(HistoryId history, @Nullable Unfinished left) {
-        String key = history.kafkaName() + UNFINISHED;
+    public ProducerRecord<byte[], byte[]> unfinishedRecord(HistoryId history, Work work, @Nullable Unfinished left) {
+        String key = history.kafkaName() + work.unfinished;
         return left == null ? log.removal(key) : log.record(ControlLog.LATEST_FORMAT, key, left);
     }
 

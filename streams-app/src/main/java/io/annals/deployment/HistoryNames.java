@@ -28,7 +28,8 @@ public record HistoryNames(String deployment, HistoryConfig history) {
     public static List<String> topicNames(String deployment, String kafkaName, String historyTopic) {
         String application = applicationId(deployment, kafkaName);
         return List.of(
-                journal(application),
+                journal(application, Control.Work.AMENDMENT),
+                journal(application, Control.Work.EXTRACT),
                 changelog(application, PROGRESS_STORE),
                 changelog(application, KEYS_STORE),
                 OutputSettings.deadLetterTopic(historyTopic),
@@ -39,13 +40,13 @@ public record HistoryNames(String deployment, HistoryConfig history) {
         return applicationId + "-" + store + "-changelog";
     }
 
-    /** The topic that holds a large amendment until all of it is published. */
-    public String journal() {
-        return journal(applicationId());
+    /** The topic that holds a large amendment or extract until all of it is published. */
+    public String journal(Control.Work work) {
+        return journal(applicationId(), work);
     }
 
-    private static String journal(String applicationId) {
-        return applicationId + "-amend-journal";
+    private static String journal(String applicationId, Control.Work work) {
+        return transactionalId(applicationId, work) + "-journal";
     }
 
     public String writerGroup() {
@@ -62,7 +63,11 @@ public record HistoryNames(String deployment, HistoryConfig history) {
 
     /** The transactional id of whoever does this work, so that there is one at a time. */
     public String transactionalId(Control.Work work) {
-        return applicationId() + (work == Control.Work.AMENDMENT ? "-amend" : "-extract");
+        return transactionalId(applicationId(), work);
+    }
+
+    private static String transactionalId(String applicationId, Control.Work work) {
+        return applicationId + (work == Control.Work.AMENDMENT ? "-amend" : "-extract");
     }
 
     /** The change topic of a history that has extracts. One partition keeps an extract's changes before the next one's. */

@@ -138,6 +138,14 @@ public final class Turn implements AutoCloseable {
                 .anyMatch(lease -> lease.holder().equals(holder));
     }
 
+    public Control.Work work() {
+        return work;
+    }
+
+    public String command() {
+        return command;
+    }
+
     public Producer<byte[], byte[]> producer() {
         return transactions.producer();
     }

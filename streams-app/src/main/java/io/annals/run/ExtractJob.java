@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 /** Runs one history's query when it is due. The control topic has the time of the last one, so all copies of run keep one schedule. */
 final class ExtractJob {
     private static final Duration TIME_TO_STOP = Duration.ofSeconds(10);
+    /** How long after a failure it tries again to finish an extract that was cut off. */
+    private static final Duration RETRY = Duration.ofMinutes(1);
+
     private static final Duration TICK = Duration.ofMillis(500);
 
     /**
@@ -50,6 +53,8 @@ final class ExtractJob {
     /** The last try of this process. It is not in the control topic if it failed before it had its turn. */
     private Instant tried = Instant.MIN;
 
+    private Instant failed = Instant.MIN;
+
     /** Starts the job on a thread of its own. */
     ExtractJob(Shared shared, HistoryConfig history) {
         this.shared = shared;
@@ -71,6 +76,7 @@ final class ExtractJob {
                     Problem problem = Refusals.explain(history.name() + ": no extract was taken", failure);
                     shared.services.messages().report(problem);
                     tried = Instant.now();
+                    failed = tried;
                     worst = shared.isOnce ? problem.exitCode() : 0;
                 }
             }
@@ -91,7 +97,8 @@ final class ExtractJob {
         if (shared.isOnce || Turn.isTaken(services, history.id(), Control.Work.EXTRACT)) {
             Turn.awaitNone(shared.isOnce ? services : services.silent(), services.names(history), Control.Work.EXTRACT);
         }
-        if (!isDue(notes)) {
+        boolean mustFinish = notes.isUnfinished() && failed.plus(RETRY).isBefore(Instant.now());
+        if (!mustFinish && !isDue(notes)) {
             return false;
         }
         shared.turns.acquireUninterruptibly();

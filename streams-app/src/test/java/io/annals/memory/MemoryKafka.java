@@ -164,6 +164,12 @@ public final class MemoryKafka implements ClientFactory {
         }
 
         @Override
+        public synchronized void abortTransaction() {
+            super.abortTransaction();
+            fate.set(Fate.ABORTED);
+        }
+
+        @Override
         public synchronized void close(Duration timeout) {
             fate.compareAndSet(Fate.OPEN, Fate.ABORTED);
             super.close(timeout);

@@ -1,10 +1,12 @@
 package io.annals.run;
 
 import static io.annals.testing.Patience.await;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.annals.base.HistoryId;
 import io.annals.deployment.Control;
+import io.annals.deployment.source.ExtractNotes;
 import io.annals.embedded.EmbeddedBroker;
 import io.annals.schema.topic.HistoryHeaders;
 import io.annals.testing.Deployment;
@@ -15,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.PolicyViolationException;
@@ -157,8 +160,39 @@ class RestrictedClusterIT {
         }
     }
 
+    @Test
+    @Tag("slow")
+    void anExtractThatIsTooLargeForOneTransactionOutlivesAKill() throws Exception {
+        try (EmbeddedBroker broker = start(folder.resolve("broker"), 4000);
+                Deployment app = new Deployment(folder, broker.address())) {
+            app.configureOnly("kafka: {bootstrap.servers: '" + broker.address() + "', transaction.timeout.ms: 4000}\n"
+                    + "histories: [{name: t, extract: {}, config: {unique_key: id}}]");
+            Path rows = Ran.write(
+                    folder.resolve("rows.csv"),
+                    IntStream.range(0, 40_000).mapToObj(id -> id + ",a").collect(joining("\n", "id,n\n", "")));
+            ExtractNotes notes =
+                    new ExtractNotes(new Control(app.cluster, app.name).log(), new HistoryId("t", "t", Map.of()));
+            try (Program killed = Program.start(folder, "load", "t", rows.toString())) {
+                await().pollInterval(Duration.ofMillis(10)).ignoreExceptions().until(() -> {
+                    notes.log().catchUp();
+                    return notes.isUnfinished();
+                });
+                killed.kill();
+            }
+
+            assertThat(app.caughtUp()).contains("finishing an extract");
+            assertThat(app.records("history.t")).hasSize(40_000);
+            assertThat(app.annals("load", "t", rows.toString()).out()).contains("40,000 unchanged");
+            assertThat(app.cluster.topics().names()).noneMatch(name -> name.contains("journal"));
+        }
+    }
+
     private static EmbeddedBroker restart(EmbeddedBroker broker, Path log, int longestTransaction) throws IOException {
         broker.close();
+        return start(log, longestTransaction);
+    }
+
+    private static EmbeddedBroker start(Path log, int longestTransaction) throws IOException {
         return EmbeddedBroker.start(
                 log,
                 settings -> settings.putAll(Map.of(

@@ -1,9 +1,11 @@
 package io.annals.run;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.annals.history.rules.Rules;
 import io.annals.input.debezium.SourceSettings;
+import io.annals.kafka.Topics;
 import io.annals.run.lake.StoredLake;
 import io.annals.schema.topic.JsonHistoryEncoder;
 import io.annals.testing.Cases;
@@ -20,7 +22,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -373,11 +377,16 @@ class StoredFormatsIT {
     }
 
     /** Spells a journal's record of format 1, in which nothing is left out. Headers are names and values by turns. */
-    private static void pack(DataOutputStream out, String topic, byte[] key, String... headers) throws IOException {
+    private static void pack(DataOutputStream out, String topic, byte[] key, byte[] value, String... headers)
+            throws IOException {
         pack(out, Deployment.bytes(topic));
         out.writeInt(0);
         pack(out, key);
-        out.writeInt(-1);
+        if (value == null) {
+            out.writeInt(-1);
+        } else {
+            pack(out, value);
+        }
         out.writeInt(headers.length / 2);
         for (String text : headers) {
             pack(out, Deployment.bytes(text));
@@ -409,25 +418,52 @@ class StoredFormatsIT {
                     : app.query("SELECT version_id FROM history.t WHERE n = 10").get(0);
             String headers = "annals.format 1 annals.action " + action
                     + (isMarker ? " annals.amendment 1 annals.partitions 1" : "");
-            pack(out, output, new JsonHistoryEncoder().key(id), headers.split(" ", -1));
+            pack(out, output, new JsonHistoryEncoder().key(id), null, headers.split(" ", -1));
         }
-        String entry =
-                "{'format':2,'command':'prune','history_topic':'%s','journal_topic':'%s','next':0,'last_part':0,'end':1,'records':3}"
-                        .formatted(
-                                app.cluster.topics().find(output).orElseThrow().id(),
-                                app.cluster
-                                        .topics()
-                                        .find(app.topic("t-amend-journal"))
-                                        .orElseThrow()
-                                        .id());
-        app.send(new ProducerRecord<>(app.topic("t-amend-journal"), packed.toByteArray()));
-        app.send(new ProducerRecord<>(
-                app.topic("control"), Deployment.bytes("t/unfinished"), Deployment.bytes(Events.json(entry))));
-        app.flush();
+        leaveUnfinished("t/unfinished", "prune", output, "t-amend-journal", packed, 3);
         assertThat(app.annals("status").out()).contains("annals prune was cut off half-way");
 
         app.caughtUp();
 
         assertThat(app.query(ROWS.formatted("t"))).containsExactly("1 20 U 20");
+    }
+
+    private void leaveUnfinished(
+            String key, String command, String target, String journal, ByteArrayOutputStream packed, int records) {
+        Topics topics = app.cluster.topics();
+        String entry =
+                "{'format':2,'command':'%s','history_topic':'%s','journal_topic':'%s','next':0,'last_part':0,'end':1,'records':%d}"
+                        .formatted(
+                                command,
+                                topics.find(target).orElseThrow().id(),
+                                topics.find(app.topic(journal)).orElseThrow().id(),
+                                records);
+        app.send(new ProducerRecord<>(app.topic(journal), packed.toByteArray()));
+        app.send(new ProducerRecord<>(
+                app.topic("control"), Deployment.bytes(key), Deployment.bytes(Events.json(entry))));
+        app.flush();
+    }
+
+    @Test
+    void anExtractIsFinishedFromAJournalOfTheFirstFormat() throws Exception {
+        app.configure("histories: [{name: t, extract: {}, config: {unique_key: id}}]");
+        app.annals(
+                "load",
+                "t",
+                Ran.write(app.folder.resolve("t.csv"), "id,n\n1,first").toString());
+        ConsumerRecord<byte[], byte[]> first = app.records("extract.t").get(0);
+        app.createTopic("t-extract-journal", 1);
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        DataOutputStream out = new DataOutputStream(packed);
+        out.write(1);
+        UnaryOperator<byte[]> second =
+                bytes -> Deployment.bytes(new String(bytes, UTF_8).replace("\"id\":\"1\"", "\"id\":\"2\""));
+        pack(out, first.topic(), second.apply(first.key()), second.apply(first.value()));
+        leaveUnfinished("t/unfinished-extract", "load", first.topic(), "t-extract-journal", packed, 1);
+        assertThat(app.annals("status").out()).contains("an extract was cut off half-way");
+
+        app.caughtUp();
+
+        assertThat(app.query("SELECT id FROM history.t")).containsExactlyInAnyOrder("1", "2");
     }
 }

@@ -1,6 +1,7 @@
 package io.annals.deployment.source;
 
 import io.annals.config.HistoryConfig;
+import io.annals.deployment.Control;
 import io.annals.deployment.Incident;
 import io.annals.deployment.Services;
 import java.util.ArrayList;
@@ -35,6 +36,9 @@ public final class Doubts {
                                 ? ". To mend that: annals reconcile " + history.name() + " --execute"
                                 : "")));
         following.refusal().ifPresent(refusal -> doubts.add(refusal.reason()));
+        if (following.hasPartOfExtract() && !services.control().isAtWork(history.id(), Control.Work.EXTRACT)) {
+            doubts.add(ExtractNotes.UNFINISHED);
+        }
         return doubts.stream().map(doubt -> history.name() + ": " + doubt).toList();
     }
 

@@ -1,6 +1,7 @@
 package io.annals.deployment.source;
 
 import io.annals.base.HistoryId;
+import io.annals.deployment.Control;
 import io.annals.deployment.ControlLog;
 import io.annals.input.extract.Extract;
 import java.time.Instant;
@@ -14,14 +15,17 @@ import org.jspecify.annotations.Nullable;
 
 /** What the control topic has on one history's extracts, as of the last look at it. */
 public record ExtractNotes(ControlLog log, HistoryId history) {
+    public static final String UNFINISHED =
+            "an extract was cut off half-way. annals run finishes it, and so does the next annals load";
+
     private static final String LAST = "/extract";
     private static final String LOADED = "/extract/";
     private static final String REFUSAL = "/extract-refusal";
 
     /**
-     * The last extract, which is stored in one transaction with its changes.
+     * The last extract, which is stored together with its changes.
      *
-     * @param historyTopic the id of the history's topic then, which a recovery replaces
+     * @param historyTopic the id of the history's topic then, which a recovery replaces. Empty once a part of a later extract has followed
      * @param amendment the number of the history's last amendment then
      */
     public record Last(Extract extract, String historyTopic, int amendment) {}
@@ -37,6 +41,11 @@ public record ExtractNotes(ControlLog log, HistoryId history) {
 
     public Optional<Refusal> refusal() {
         return log.find(history.kafkaName() + REFUSAL, Refusal.class);
+    }
+
+    /** Whether only a part of an extract is in the change topic, and the rest in its journal. */
+    public boolean isUnfinished() {
+        return Control.unfinished(log, history, Control.Work.EXTRACT).isPresent();
     }
 
     /** When the last extract was taken or tried. */
@@ -58,6 +67,11 @@ public record ExtractNotes(ControlLog log, HistoryId history) {
         }
         refusal().ifPresent(any -> records.add(log.removal(history.kafkaName() + REFUSAL)));
         return records;
+    }
+
+    /** Returns the entry which says that the history has more than its last extract had. */
+    public Optional<ProducerRecord<byte[], byte[]>> overtakenRecord() {
+        return last().map(last -> record(LAST, new Last(last.extract, "", last.amendment)));
     }
 
     public ProducerRecord<byte[], byte[]> record(Refusal refusal) {

@@ -36,6 +36,7 @@ public final class Following {
     private final @Nullable CheckResult checked;
     private final @Nullable Extract extract;
     private final ExtractNotes.@Nullable Refusal refusal;
+    private final boolean hasPartOfExtract;
 
     /** Whether the rows are to keep the names that they have, whatever the source's columns are called today. */
     private final boolean keepsNames;
@@ -68,6 +69,7 @@ public final class Following {
                 .map(ExtractNotes.Last::extract)
                 .orElse(null);
         refusal = extracts.flatMap(ExtractNotes::refusal).orElse(null);
+        hasPartOfExtract = extracts.filter(ExtractNotes::isUnfinished).isPresent();
     }
 
     /** Reads the control topic to its end. */
@@ -281,6 +283,11 @@ public final class Following {
     /** Why there is no later extract. The history is sound up to the last one. */
     public Optional<ExtractNotes.Refusal> refusal() {
         return Optional.ofNullable(refusal);
+    }
+
+    /** Whether the change topic has a part of the next extract. */
+    public boolean hasPartOfExtract() {
+        return hasPartOfExtract;
     }
 
     /** Whether the rows may differ from the source's, even once every record has been applied. */

@@ -74,6 +74,11 @@ public final class Difference implements Closeable {
         return inserts.size() + updates.size() + deletes.size();
     }
 
+    /** About how many bytes their keys and rows take. */
+    public long bytes() {
+        return inserts.bytes() + updates.bytes() + deletes.bytes();
+    }
+
     public void forEach(Consumer<ChangeRecord> each) {
         forEachRow((record, number) -> each.accept(record));
         forEachDelete(each);

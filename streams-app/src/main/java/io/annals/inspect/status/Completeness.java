@@ -112,7 +112,7 @@ final class Completeness {
         }
         return new Sample(
                 sound ? through : null,
-                sound && behind.isEmpty() && following.refusal().isEmpty(),
+                sound && behind.isEmpty() && following.refusal().isEmpty() && !following.hasPartOfExtract(),
                 topics.ends(output),
                 reached);
     }

@@ -84,21 +84,11 @@ public final class Needs {
         String input = history.input().topic();
         if (history.input().isExtracted()) {
             addChanges(names.extractTopic(config.maxStoredBytes()));
+            allowJournal(names.journal(Control.Work.EXTRACT));
         }
         allow(ResourceType.TOPIC, input, PatternType.LITERAL, READ, DESCRIBE_CONFIGS);
         names.topics(partitions, config.maxStoredBytes()).forEach(spec -> add(spec, input));
-        if (config.values().get(SettingTable.CREATE_TOPICS)) {
-            // It exists only during a large amendment.
-            allow(
-                    ResourceType.TOPIC,
-                    names.journal(),
-                    PatternType.LITERAL,
-                    READ,
-                    WRITE,
-                    DESCRIBE_CONFIGS,
-                    CREATE,
-                    AclOperation.DELETE);
-        }
+        allowJournal(names.journal(Control.Work.AMENDMENT));
         allow(ResourceType.GROUP, names.applicationId(), PatternType.LITERAL, READ);
         if (config.postgres() != null) {
             allow(ResourceType.GROUP, names.writerGroup(), PatternType.LITERAL, READ);
@@ -109,6 +99,21 @@ public final class Needs {
         }
         if (history.output().writesAvro()) {
             addSubjects(history.output().topic(), List.of("read", "write"));
+        }
+    }
+
+    /** A journal exists only while it is needed, so it is not among the topics. */
+    private void allowJournal(String topic) {
+        if (config.values().get(SettingTable.CREATE_TOPICS)) {
+            allow(
+                    ResourceType.TOPIC,
+                    topic,
+                    PatternType.LITERAL,
+                    READ,
+                    WRITE,
+                    DESCRIBE_CONFIGS,
+                    CREATE,
+                    AclOperation.DELETE);
         }
     }
 

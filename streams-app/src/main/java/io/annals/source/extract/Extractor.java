@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.annals.base.Messages;
-import io.annals.base.Meter;
 import io.annals.base.Problem;
-import io.annals.base.Terminal;
 import io.annals.config.HistoryConfig;
 import io.annals.deployment.Control;
 import io.annals.deployment.DataDir;
@@ -37,20 +35,16 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Locale;
-import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.Strings;
-import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one history's extracts, while no other process does. Each goes to the change topic in one transaction with its entry in the
+ * Takes one history's extracts, while no other process does. Each goes to the change topic together with its entry in the
  * control topic, and so applies whole or not at all. One that is refused is recorded as an incident. For one thread.
  */
 public final class Extractor implements Closeable {
@@ -69,8 +63,12 @@ public final class Extractor implements Closeable {
     private final Path work;
     private final KeyFile file;
     private final @Nullable Turn turn;
+    private final @Nullable ExtractWriter writer;
     private @Nullable Series series;
     private int amendment;
+
+    /** What the journal has of the extract that was just taken. */
+    private Control.@Nullable Unfinished rest;
 
     /** The offset after the changes so far, if the file is to be written again. */
     private @Nullable Long unsaved;
@@ -95,6 +93,33 @@ public final class Extractor implements Closeable {
         turn = options.isDryRun
                 ? null
                 : new Turn(services, services.names(history), Control.Work.EXTRACT, options.command);
+        writer = turn == null ? null : new ExtractWriter(services, services.names(history), turn, changes);
+        try {
+            finishEarlier();
+        } catch (RuntimeException failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    /** Publishes the rest of an extract whose process was killed half-way. */
+    private void finishEarlier() {
+        if (writer != null) {
+            writer.unfinished().ifPresent(left -> {
+                services.messages().say("finishing an extract that was cut off half-way");
+                finish(writer, left);
+            });
+        } else if (notes().isUnfinished()) {
+            throw Problem.stop(history.name() + ": " + ExtractNotes.UNFINISHED);
+        }
+    }
+
+    private boolean finish(ExtractWriter writer, Control.Unfinished left) {
+        return writer.finish(left, reason -> {
+            services.messages().warn(reason);
+            return Stream.concat(refusalRecords(reason, Instant.now()).stream(), notes.overtakenRecord().stream())
+                    .toList();
+        });
     }
 
     private void verifyFit(Start start) {
@@ -152,16 +177,19 @@ public final class Extractor implements Closeable {
         ExtractSettings.Query query =
                 requireNonNull(requireNonNull(history.input().extract()).query());
         Instant at = now();
+        Difference.Counts counts;
         try {
             Series series = series();
             try (RowSource rows = QueryRows.open(query, services.shutdown())) {
                 // The snapshot is of this moment, which may be after a wait for a lock.
                 at = now();
-                return take(series, rows, at, null);
+                counts = take(series, rows, at, null);
             }
         } catch (IOException | RuntimeException failure) {
             throw recorded(failure, at);
         }
+        publishRest();
+        return counts;
     }
 
     private Instant now() {
@@ -190,11 +218,14 @@ public final class Extractor implements Closeable {
                     + " is in the future, so it is refused. A time without a zone is read in "
                     + history.rules().zone().normalized().getId().replaceFirst("^Z$", "UTC") + ", which timezone sets");
         }
+        Difference.Counts counts;
         try (RowSource rows = export.open(history.input(), history.rules(), series.knownColumns(), work)) {
-            return take(series, rows, at, export.at() == null ? null : export.fingerprint());
+            counts = take(series, rows, at, export.at() == null ? null : export.fingerprint());
         } catch (IOException | RuntimeException failure) {
             throw recorded(failure, at);
         }
+        publishRest();
+        return counts;
     }
 
     private Difference.Counts take(Series series, RowSource rows, Instant at, @Nullable String fingerprint)
@@ -204,50 +235,30 @@ public final class Extractor implements Closeable {
             // Nothing may fail after the commit, and keys that are ahead of it must not be saved.
             unsaved = null;
             series.advance(difference);
-            if (turn != null) {
-                long next = publish(
-                        turn,
-                        difference,
-                        notes().records(
-                                        new ExtractNotes.Last(difference.extract(), output.id(), amendment),
-                                        fingerprint));
-                unsaved = difference.size() == 0 ? before : (Long) next;
+            if (writer != null) {
+                ExtractNotes.Last last = new ExtractNotes.Last(difference.extract(), output.id(), amendment);
+                rest = writer.write(difference, notes().records(last, fingerprint))
+                        .orElse(null);
+                unsaved = difference.size() == 0 ? before : rest == null ? (Long) end() : null;
             }
             return difference.counts();
         }
     }
 
-    /** Returns the offset after the changes. The control topic's entries go last, since its readers wait at an open transaction. */
-    private long publish(Turn turn, Difference difference, List<ProducerRecord<byte[], byte[]>> entries) {
-        Producer<byte[], byte[]> producer = turn.producer();
-        Meter meter = services.meter("writing the changes", difference.size());
-        Instant deadline = Instant.now().plus(turn.longestTransaction());
-        AtomicLong next = new AtomicLong();
-        try {
-            producer.beginTransaction();
-            difference.forEach(change -> {
-                meter.add(1);
-                // A send that fails makes the commit fail.
-                Future<?> unused = producer.send(
-                        new ProducerRecord<>(changes.name(), 0, change.key(), change.value(), change.headers()),
-                        (place, failure) -> next.accumulateAndGet(failure == null ? place.offset() + 1 : 0, Math::max));
-            });
-            producer.flush();
-            entries.forEach(entry -> {
-                Future<?> unused = producer.send(entry);
-            });
-            producer.commitTransaction();
-        } catch (KafkaException failure) {
-            if (Instant.now().isAfter(deadline)) {
-                throw Problem.stop(String.format(
-                        Locale.ROOT,
-                        "its %,d changes could not be written within %s. Raise the brokers' transaction.max.timeout.ms",
-                        difference.size(),
-                        Terminal.spell(turn.longestTransaction())));
+    /** A failure here is no refusal, since the extract counts already. */
+    private void publishRest() {
+        Control.Unfinished left = rest;
+        rest = null;
+        if (left != null) {
+            if (!finish(requireNonNull(writer), left)) {
+                throw Problem.stop(history.name() + ": only a part of the extract is applied. Take it again");
             }
-            throw failure;
+            unsaved = end();
         }
-        return next.get();
+    }
+
+    private long end() {
+        return services.cluster().topics().ends(changes).getOrDefault(0, 0L);
     }
 
     /** Records the failure, and returns it in the words for a person. An outage of Kafka is thrown as it is. */
@@ -258,21 +269,26 @@ public final class Extractor implements Closeable {
         }
         Problem refusal = Series.refusal(history.name(), at, Refusals.explain("it has failed", failure));
         if (turn != null) {
-            String reason = Strings.CS.removeStart(refusal.withoutValues(), history.name() + ": ");
-            Instant last = notes().last().map(each -> each.extract().at()).orElse(null);
-            // A query that fails the same way at each try makes one incident.
-            String name = "extract-"
-                    + DigestUtils.sha256Hex(last + reason.replace(Times.iso(at), ""))
-                            .substring(0, 16);
-            Control control = services.control();
-            control.send(List.of(
-                    control.incidentRecord(
-                            history.id(),
-                            output,
-                            Incident.now(name, Incident.Kind.EXTRACT, reason).between(last, at)),
-                    notes.record(new ExtractNotes.Refusal(Instant.now(), reason))));
+            services.control()
+                    .send(refusalRecords(Strings.CS.removeStart(refusal.withoutValues(), history.name() + ": "), at));
         }
         return refusal;
+    }
+
+    private List<ProducerRecord<byte[], byte[]>> refusalRecords(String reason, Instant at) {
+        Instant last = notes().last().map(each -> each.extract().at()).orElse(null);
+        // A query that fails the same way at each try makes one incident.
+        String name = "extract-"
+                + DigestUtils.sha256Hex(last + reason.replace(Times.iso(at), ""))
+                        .substring(0, 16);
+        return List.of(
+                services.control()
+                        .incidentRecord(
+                                history.id(),
+                                output,
+                                Incident.now(name, Incident.Kind.EXTRACT, reason)
+                                        .between(last, at)),
+                notes.record(new ExtractNotes.Refusal(Instant.now(), reason)));
     }
 
     @Override

@@ -65,7 +65,8 @@ final class PastReader {
                 ? StoredProgress.read(services.cluster(), services.names(history))
                 : StoredProgress.empty();
         // The state may not show the latest deletes yet, and the file has only what is left after them.
-        KnownRows rows = fromFile(wanted, mayHaveOtherKeys ? stored.readUpTo(changes, 0) : Long.MAX_VALUE)
+        KnownRows rows = fromFile(
+                        wanted, mayHaveOtherKeys ? stored.readUpTo(changes, 0) : Long.MAX_VALUE, isSameHistory)
                 .orElse(null);
         boolean isProved = rows != null;
         if (rows == null) {
@@ -92,12 +93,15 @@ final class PastReader {
         return isFileCurrent;
     }
 
-    /** @param readFrom the change topic is read from there at the latest */
-    private Optional<KnownRows> fromFile(KnownRows.Digest wanted, long readFrom) throws IOException {
+    /**
+     * @param readFrom the change topic is read from there at the latest
+     * @param isLatest whether the topic is sure to end with the extract that is wanted
+     */
+    private Optional<KnownRows> fromFile(KnownRows.Digest wanted, long readFrom, boolean isLatest) throws IOException {
         KnownRows rows = new KnownRows(work);
         KeyFile.Head head = file.readInto(rows, changes).orElse(null);
         if (head != null) {
-            isFileCurrent = head.digest().equals(wanted) && readFrom >= head.next();
+            isFileCurrent = isLatest && head.digest().equals(wanted) && readFrom >= head.next();
             if (!isFileCurrent) {
                 follow(rows, Math.min(head.next(), readFrom));
             }

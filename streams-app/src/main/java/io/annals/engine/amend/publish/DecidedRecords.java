@@ -1,5 +1,6 @@
 package io.annals.engine.amend.publish;
 
+import io.annals.deployment.journal.PackedRecords;
 import io.annals.history.model.Key;
 import io.annals.state.Scratch;
 import java.nio.ByteBuffer;

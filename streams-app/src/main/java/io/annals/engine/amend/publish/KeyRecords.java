@@ -2,6 +2,7 @@ package io.annals.engine.amend.publish;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.annals.deployment.journal.PackedRecords;
 import io.annals.engine.amend.read.KeyData;
 import io.annals.engine.amend.read.Workspace;
 import io.annals.history.model.Key;

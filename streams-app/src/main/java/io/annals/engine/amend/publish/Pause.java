@@ -1,13 +1,19 @@
 package io.annals.engine.amend.publish;
 
 import io.annals.base.Outage;
+import io.annals.base.Problem;
 import io.annals.deployment.Control;
 import io.annals.deployment.HistoryNames;
 import io.annals.deployment.Services;
 import io.annals.deployment.Turn;
+import io.annals.deployment.journal.Journal;
+import io.annals.deployment.journal.Transactions;
 import io.annals.kafka.Cluster;
+import io.annals.kafka.Topic;
+import io.annals.kafka.Topics;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A {@link Turn} that keeps every copy of {@code run} off a history, so that it can be amended. */
@@ -19,6 +25,7 @@ public final class Pause implements AutoCloseable {
     private final HistoryNames names;
     private final Turn turn;
     private final Transactions transactions;
+    private final Journal journal;
 
     /** First finishes any amendment whose process was killed half-way. */
     public Pause(Services services, HistoryNames names, String command) {
@@ -26,23 +33,36 @@ public final class Pause implements AutoCloseable {
         this.names = names;
         turn = new Turn(services, names, Control.Work.AMENDMENT, command);
         transactions = new Transactions(turn);
+        journal = new Journal(services, names, transactions);
         try {
-            Control.Unfinished left =
-                    services.control().current(names.history().id()).unfinished();
-            if (left != null) {
+            journal.unfinished().ifPresent(left -> {
                 services.messages().say("finishing annals " + left.command() + ", which was cut off half-way");
-                Journal.finish(services, names, transactions, left);
-                // The control topic shows the commit a moment later, and with it any erasures and settings.
-                while (turn.isHeld()
-                        && services.control().current(names.history().id()).unfinished() != null) {
-                    services.shutdown().await(POLL);
-                    services.shutdown().throwIfRequested();
-                }
-            }
+                finish(left);
+            });
         } catch (RuntimeException failure) {
             close();
             throw failure;
         }
+    }
+
+    /** Publishes what is left of an amendment that has a journal. */
+    void finish(Control.Unfinished left) {
+        Topics topics = services.cluster().topics();
+        String history = names.history().name();
+        String output = names.history().output().topic();
+        // If the history topic has gone, so has all that was published, and recover starts from the table.
+        if (!topics.find(output).map(Topic::id).equals(Optional.of(left.historyTopic()))) {
+            topics.nameOf(left.historyTopic()).ifPresent(former -> {
+                throw Problem.stop(
+                        history + ": an amendment of " + former + " is unfinished. Change output_topic back");
+            });
+        } else if (!journal.publish(left)) {
+            throw Problem.stop(history + ": annals " + left.command()
+                    + " was cut off half-way, and the rest of it has gone from " + journal.name()
+                    + ". The table still has the history from before. To go on from that, delete the topic " + output
+                    + " and run annals recover " + history);
+        }
+        journal.end();
     }
 
     /** Returns once nobody has the history paused, with its revision then; or early, if a stop is requested. */
@@ -81,6 +101,10 @@ public final class Pause implements AutoCloseable {
                         .allMatch(topic -> cluster.topics()
                                 .stableEnds(topic)
                                 .equals(cluster.topics().ends(topic)));
+    }
+
+    Journal journal() {
+        return journal;
     }
 
     Transactions transactions() {

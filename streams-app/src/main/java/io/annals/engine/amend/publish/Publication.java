@@ -9,6 +9,9 @@ import io.annals.deployment.Control;
 import io.annals.deployment.Failure;
 import io.annals.deployment.Incident;
 import io.annals.deployment.Services;
+import io.annals.deployment.journal.Journal;
+import io.annals.deployment.journal.JournalWriter;
+import io.annals.deployment.journal.Transactions;
 import io.annals.engine.amend.read.Workspace;
 import io.annals.history.model.Erasure;
 import io.annals.history.model.Key;
@@ -41,7 +44,8 @@ public final class Publication {
     private final Workspace workspace;
     private final Services services;
     private final Transactions transactions;
-    private final @Nullable Journal journal;
+    private final Pause pause;
+    private final @Nullable JournalWriter journal;
     private final DecidedRecords decided;
     private final Topic output;
     private final Header topicId;
@@ -58,6 +62,7 @@ public final class Publication {
     public Publication(
             Workspace workspace, Pause pause, DecidedRecords decided, Topic output, Map<Integer, Long> progressEnds) {
         this.workspace = workspace;
+        this.pause = pause;
         this.decided = decided;
         this.output = output;
         this.progressEnds = progressEnds;
@@ -68,11 +73,7 @@ public final class Publication {
         earlierAmendments = Math.max(
                 workspace.versionScan().reader().amendments(),
                 services.control().lastAmendment(workspace.history().id(), output));
-        // An amendment that was cut off before its commit has left its journal.
-        Journal.clear(services, workspace.names());
-        journal = transactions.holds(decided.count(), decided.bytes())
-                ? null
-                : Journal.open(services, workspace.names(), transactions).orElse(null);
+        journal = pause.journal().begin(decided.count(), decided.bytes()).orElse(null);
     }
 
     public Topic output() {
@@ -170,12 +171,11 @@ public final class Publication {
         } else {
             progress.forEach(this::send);
             notes.forEach(this::send);
-            whole = journal.close(report.command(), output);
+            whole = journal.close(output);
             verifyAlone(output.all().stream()
                     .map(partition -> progressRecord(partition.partition(), PROBE, null))
                     .toList());
-            transactions.send(
-                    services.control().unfinishedRecord(workspace.history().id(), whole));
+            pause.journal().note(whole);
         }
     }
 
@@ -216,7 +216,7 @@ public final class Publication {
     /** Called after the commit. If this fails, whoever next wants the history goes on with it. */
     public void finishJournal() {
         if (whole != null) {
-            Journal.finish(services, workspace.names(), transactions, whole);
+            pause.finish(whole);
         }
     }
 

@@ -1,4 +1,4 @@
-package io.annals.engine.amend.publish;
+package io.annals.deployment.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * place of the topic's record before, how many follow, and those; null is -1 alone. That leaves out the schemas. An
  * empty topic stands for no record, and is followed by a label for the records after it.
  */
-final class PackedRecords {
+public final class PackedRecords {
     private static final byte FORMAT = 1;
 
     /** The bytes of the record before, by their places. */
@@ -45,12 +45,12 @@ final class PackedRecords {
     private int records;
 
     /** Says whose the records are that are added next. */
-    void label(String owner) {
+    public void label(String owner) {
         write(names, 0, new byte[0]);
         write(names, 1, owner.getBytes(UTF_8));
     }
 
-    void add(ProducerRecord<byte[], byte[]> record) {
+    public void add(ProducerRecord<byte[], byte[]> record) {
         records++;
         write(names, 0, record.topic().getBytes(UTF_8));
         room(0).putInt(requireNonNull(record.partition()));
@@ -86,24 +86,24 @@ final class PackedRecords {
         return out;
     }
 
-    int records() {
+    public int records() {
         return records;
     }
 
-    int size() {
+    public int size() {
         return out.position();
     }
 
-    byte[] bytes() {
+    public byte[] bytes() {
         return Arrays.copyOf(out.array(), out.position());
     }
 
     /** Hands on the records that have no label, or one that is wanted. */
-    static void unpack(byte[] packed, Predicate<String> isWanted, Consumer<ProducerRecord<byte[], byte[]>> each) {
+    public static void unpack(
+            byte[] packed, Predicate<String> isWanted, Consumer<ProducerRecord<byte[], byte[]>> each) {
         ByteBuffer in = ByteBuffer.wrap(packed);
         if (in.get() != FORMAT) {
-            throw Problem.stop(
-                    "an amendment's journal has format " + packed[0] + ", which needs a later version of Annals");
+            throw Problem.stop("a journal has format " + packed[0] + ", which needs a later version of Annals");
         }
         Map<String, Earlier> byTopic = new HashMap<>();
         Earlier names = new Earlier();

@@ -1,4 +1,4 @@
-package io.annals.engine.amend.publish;
+package io.annals.deployment.journal;
 
 import io.annals.deployment.Turn;
 import java.time.Duration;
@@ -8,20 +8,26 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Sends records in transactions that each end well within the brokers' limit. For one thread. */
-final class Transactions {
+public final class Transactions {
     /** Each commit makes the producer wait, and each open transaction makes readers wait. */
     private static final Duration USUAL_LENGTH = Duration.ofSeconds(3);
 
     private static final int SHARE_OF_LIMIT = 5;
 
+    private final Turn turn;
     private final Producer<byte[], byte[]> producer;
     private final Duration limit;
     private boolean isOpen;
     private long began;
 
-    Transactions(Turn turn) {
+    public Transactions(Turn turn) {
+        this.turn = turn;
         producer = turn.producer();
         limit = turn.longestTransaction();
+    }
+
+    Turn turn() {
+        return turn;
     }
 
     /** Whether so much is sure to fit in one transaction: 2,000 records or 2 MB a second is a small part of what a slow machine sends. */
@@ -30,7 +36,7 @@ final class Transactions {
     }
 
     /** Returns the producer, with a transaction open. */
-    Producer<byte[], byte[]> open() {
+    public Producer<byte[], byte[]> open() {
         if (!isOpen) {
             producer.beginTransaction();
             isOpen = true;
@@ -39,7 +45,7 @@ final class Transactions {
         return producer;
     }
 
-    void send(ProducerRecord<byte[], byte[]> record) {
+    public void send(ProducerRecord<byte[], byte[]> record) {
         // A failure fails the commit.
         Future<?> unused = open().send(record);
     }
@@ -49,7 +55,7 @@ final class Transactions {
     }
 
     /** Whether the brokers may have aborted the open transaction for its length. */
-    boolean isOverdue() {
+    public boolean isOverdue() {
         return hasLasted(limit);
     }
 
@@ -57,11 +63,16 @@ final class Transactions {
         return isOpen && System.nanoTime() - began >= length.toNanos();
     }
 
-    Duration limit() {
+    public Duration limit() {
         return limit;
     }
 
-    void commit() {
+    void abort() {
+        open().abortTransaction();
+        isOpen = false;
+    }
+
+    public void commit() {
         open().commitTransaction();
         isOpen = false;
     }

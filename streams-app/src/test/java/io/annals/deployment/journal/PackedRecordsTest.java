@@ -1,4 +1,4 @@
-package io.annals.engine.amend.publish;
+package io.annals.deployment.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
