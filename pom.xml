@@ -30,6 +30,7 @@
     <debezium.version>3.7.1.Final</debezium.version>
     <iceberg.version>1.12.0</iceberg.version>
     <parquet.version>1.18.2</parquet.version>
+    <mysql-driver.version>26.10.0</mysql-driver.version>
     <jdbc-sink.version>3.5.0.Final</jdbc-sink.version>
     <!-- The last version whose server is on Maven Central. -->
     <registry.version>2.3.1.Final</registry.version>

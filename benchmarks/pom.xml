@@ -55,6 +55,14 @@
               <markersDirectory>${project.build.directory}/others</markersDirectory>
             </configuration>
           </execution>
+          <execution>
+            <id>driver</id>
+            <configuration>
+              <artifact>com.mysql:mysql-connector-j:${mysql-driver.version}</artifact>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/others</outputDirectory>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>

@@ -181,9 +181,15 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.mongodb</groupId>
+      <artifactId>mongodb-driver-sync</artifactId>
+      <version>5.15.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.mysql</groupId>
       <artifactId>mysql-connector-j</artifactId>
-      <version>26.10.0</version>
+      <version>${mysql-driver.version}</version>
       <scope>test</scope>
       <exclusions>
         <exclusion>
@@ -353,6 +359,14 @@
                       <version>${registry.version}</version>
                       <type>tar.gz</type>
                       <classifier>all</classifier>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>io.debezium</groupId>
+                      <artifactId>debezium-connector-mongodb</artifactId>
+                      <version>3.6.1.Final</version>
+                      <type>tar.gz</type>
+                      <classifier>plugin</classifier>
+                      <outputDirectory>${project.build.directory}/plugins</outputDirectory>
                     </artifactItem>
                   </artifactItems>
                   <outputDirectory>${project.build.directory}/registry</outputDirectory>

@@ -2,6 +2,7 @@ package io.annals.benchmarks;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.annals.benchmarks.faults.FaultRun;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;

@@ -9,8 +9,8 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 
 /** A thread that repeats a step on a database until it is closed, and connects again when the server has been away. */
-final class Client implements AutoCloseable {
-    interface Step {
+public final class Client implements AutoCloseable {
+    public interface Step {
         /** Returns the time from its start to that of the next. */
         Duration run(Connection connection) throws SQLException;
     }
@@ -18,7 +18,7 @@ final class Client implements AutoCloseable {
     private final CompletableFuture<Void> thread;
     private volatile boolean closed;
 
-    Client(Callable<Connection> connect, Step step) {
+    public Client(Callable<Connection> connect, Step step) {
         thread = CompletableFuture.runAsync(() -> repeat(connect, step), work -> new Thread(work).start());
     }
 
@@ -41,10 +41,10 @@ final class Client implements AutoCloseable {
     /** No connection, a deadlock, no room, a shutdown, or a failed write. Anything else is a mistake in the step. */
     private static boolean isOutage(Exception failure) {
         return failure instanceof SQLException sql
-                && String.valueOf(sql.getSQLState()).matches("(08|40|53|57|58).*|XX000");
+                && String.valueOf(sql.getSQLState()).matches("(08|40|53|57|58).*|XX000|70100");
     }
 
-    void throwIfFailed() {
+    public void throwIfFailed() {
         if (thread.isDone()) {
             close();
         }

@@ -9,9 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** One copy of {@code annals run}, with its data_dir and the port of its health checks. */
-record Copy(String name, Program program, Path dataDir, int port) {
+public record Copy(String name, Program program, Path dataDir, int port) {
     /** Writes its config into the folder, and does not start it. */
-    static Copy of(Path folder, String name, Path dataDir, String settings, String javaOptions) throws IOException {
+    public static Copy of(Path folder, String name, Path dataDir, String settings, String javaOptions)
+            throws IOException {
         int port = Loopback.freePort(0);
         Path config = Files.writeString(
                 folder.resolve(name + ".yml"),
@@ -21,7 +22,7 @@ record Copy(String name, Program program, Path dataDir, int port) {
     }
 
     /** Whether it has joined its group and restored its state. */
-    boolean isReady() throws IOException {
+    public boolean isReady() throws IOException {
         HttpURLConnection request =
                 (HttpURLConnection) URI.create("http://" + Loopback.HOST + ":" + port + "/health/ready")
                         .toURL()

@@ -11,7 +11,7 @@ import java.util.Map;
 import picocli.CommandLine.Option;
 
 /** What a benchmark has measured, by name. */
-final class Figures {
+public final class Figures {
     private enum Format {
         TABLE,
         JSON
@@ -26,7 +26,7 @@ final class Figures {
             description = "table or json.")
     private Format format = Format.TABLE;
 
-    void count(String name, long value) {
+    public void count(String name, long value) {
         figures.put(name, value);
     }
 
@@ -38,7 +38,7 @@ final class Figures {
         return values.stream().sorted().toList().get(values.size() / 2);
     }
 
-    void print() {
+    public void print() {
         PrintWriter out = new PrintWriter(System.out, true, UTF_8);
         if (format == Format.JSON) {
             out.println(RawJson.text(figures));

@@ -9,8 +9,8 @@ import java.util.List;
 import org.apache.kafka.connect.cli.ConnectStandalone;
 
 /** Other projects' servers, from where benchmarks/run has put them. */
-final class OtherPrograms {
-    private static final Path FOLDER = Path.of(System.getProperty("annals.others"));
+public final class OtherPrograms {
+    public static final Path FOLDER = Path.of(System.getProperty("annals.others"));
 
     private OtherPrograms() {}
 
@@ -63,21 +63,19 @@ final class OtherPrograms {
     }
 
     /** Apicurio, with Confluent's API at {@link #registryUrl}. */
-    static Program registry(Stage stage, int port) throws IOException {
-        return stage.start(
-                "registry",
-                Program.java(
-                        stage.folder(),
-                        List.of(
-                                "-XX:TieredStopAtLevel=1",
-                                "-Dquarkus.http.host=" + Loopback.HOST,
-                                "-Dquarkus.http.port=" + port,
-                                "-jar",
-                                FOLDER.resolve("registry/apicurio-registry-app-2.3.1.Final-runner.jar")
-                                        .toString())));
+    public static ProcessBuilder registry(Path folder, int port) {
+        return Program.java(
+                folder,
+                List.of(
+                        "-XX:TieredStopAtLevel=1",
+                        "-Dquarkus.http.host=" + Loopback.HOST,
+                        "-Dquarkus.http.port=" + port,
+                        "-jar",
+                        FOLDER.resolve("registry/apicurio-registry-app-2.3.1.Final-runner.jar")
+                                .toString()));
     }
 
-    static String registryUrl(int port) {
+    public static String registryUrl(int port) {
         return "http://" + Loopback.HOST + ":" + port + "/apis/ccompat/v6";
     }
 }

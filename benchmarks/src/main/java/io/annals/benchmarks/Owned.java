@@ -4,14 +4,14 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /** What a run has started. All is closed in reverse order when the run ends, also by Ctrl-C. */
-final class Owned implements AutoCloseable {
+public final class Owned implements AutoCloseable {
     private final Deque<AutoCloseable> things = new ArrayDeque<>();
 
-    Owned() {
+    public Owned() {
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
 
-    synchronized <T extends AutoCloseable> T add(T thing) {
+    public synchronized <T extends AutoCloseable> T add(T thing) {
         things.push(thing);
         return thing;
     }

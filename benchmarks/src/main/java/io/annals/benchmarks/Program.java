@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A child process that can be started again and again, with all of its output in one log. */
-final class Program implements AutoCloseable {
+public final class Program implements AutoCloseable {
     private static final Duration GRACE = Duration.ofMinutes(1);
 
     private final ProcessBuilder builder;
@@ -24,17 +24,17 @@ final class Program implements AutoCloseable {
     private boolean meantToRun;
     private boolean closed;
 
-    Program(ProcessBuilder builder, Path log) {
+    public Program(ProcessBuilder builder, Path log) {
         this.builder = builder.redirectErrorStream(true).redirectOutput(Redirect.appendTo(log.toFile()));
         this.log = log;
     }
 
     /** The released {@code annals run}. A killed JVM leaves its temporary files, so they go beside the config. */
-    static ProcessBuilder annals(Path config, String javaOptions) {
+    public static ProcessBuilder annals(Path config, String javaOptions) {
         return annals(config, javaOptions, "run");
     }
 
-    static ProcessBuilder annals(Path config, String javaOptions, String... arguments) {
+    public static ProcessBuilder annals(Path config, String javaOptions, String... arguments) {
         ProcessBuilder builder = new ProcessBuilder(System.getProperty("annals.program"));
         builder.command().addAll(List.of(arguments));
         builder.command().addAll(List.of("-c", config.toString()));
@@ -47,18 +47,18 @@ final class Program implements AutoCloseable {
     }
 
     /** A JVM like this one, with the folder for its temporary files. */
-    static ProcessBuilder java(Path folder, List<String> arguments) {
+    public static ProcessBuilder java(Path folder, List<String> arguments) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Djava.io.tmpdir=" + folder));
         command.addAll(arguments);
         return new ProcessBuilder(command);
     }
 
-    Path log() {
+    public Path log() {
         return log;
     }
 
-    synchronized void start() throws IOException {
+    public synchronized void start() throws IOException {
         if (closed) {
             throw new IOException("the run has ended");
         }
@@ -69,7 +69,7 @@ final class Program implements AutoCloseable {
     }
 
     /** Starts it again if it has ended by itself, as a service manager would, and says whether it had. */
-    synchronized boolean revive() throws IOException {
+    public synchronized boolean revive() throws IOException {
         boolean ended = meantToRun && !isAlive();
         if (ended) {
             start();
@@ -78,16 +78,26 @@ final class Program implements AutoCloseable {
     }
 
     /** Until its next start, it may end by itself and stay down. */
-    synchronized void excuse() {
+    public synchronized void excuse() {
         meantToRun = false;
     }
 
-    synchronized boolean isAlive() {
+    public synchronized boolean isAlive() {
         return process != null && process.isAlive();
     }
 
+    /** Whether it has ended with the exit code 0. */
+    public synchronized boolean hasSucceeded() {
+        return process != null && !process.isAlive() && process.exitValue() == 0;
+    }
+
+    /** What its next start runs. */
+    public ProcessBuilder command() {
+        return builder;
+    }
+
     /** SIGKILL. */
-    synchronized void kill() {
+    public synchronized void kill() {
         excuse();
         if (process != null) {
             process.destroyForcibly().onExit().join();
@@ -95,7 +105,7 @@ final class Program implements AutoCloseable {
     }
 
     /** SIGTERM, and SIGKILL if that is not obeyed. */
-    void terminate() throws InterruptedException {
+    public void terminate() throws InterruptedException {
         Process running;
         synchronized (this) {
             excuse();
@@ -109,13 +119,13 @@ final class Program implements AutoCloseable {
     }
 
     /** SIGSTOP, and SIGCONT after that long. */
-    void freeze(Duration length) throws IOException, InterruptedException {
+    public void freeze(Duration length) throws IOException, InterruptedException {
         signal("STOP");
         Wait.pause(length);
         signal("CONT");
     }
 
-    private synchronized void signal(String name) throws IOException, InterruptedException {
+    public synchronized void signal(String name) throws IOException, InterruptedException {
         if (process != null && process.isAlive()) {
             Shell.signal(process.toHandle(), name);
         }

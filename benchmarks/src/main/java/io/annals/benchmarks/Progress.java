@@ -5,12 +5,12 @@ import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 
 /** What a long run is doing, on standard error and with the time, to be read beside its logs. */
-final class Progress {
+public final class Progress {
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("HH:mm:ss");
 
     private Progress() {}
 
-    static void say(String text) {
+    public static void say(String text) {
         System.err.println(LocalTime.now(ZoneId.systemDefault()).format(TIME) + " " + text);
     }
 }

@@ -5,15 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 
 /** What Java has no call for. */
-final class Shell {
+public final class Shell {
     private Shell() {}
 
-    static void signal(ProcessHandle process, String name) throws IOException, InterruptedException {
+    public static void signal(ProcessHandle process, String name) throws IOException, InterruptedException {
         run("sh", "-c", "kill -s " + name + " " + process.pid());
     }
 
     /** Throws with the command's first line if it fails. */
-    static void run(String... command) throws IOException, InterruptedException {
+    public static void run(String... command) throws IOException, InterruptedException {
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         if (process.waitFor() != 0) {

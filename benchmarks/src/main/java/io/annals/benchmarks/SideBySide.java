@@ -40,7 +40,7 @@ final class SideBySide {
     void avro() throws Exception {
         int port = Loopback.freePort(0);
         String url = OtherPrograms.registryUrl(port);
-        try (Program server = OtherPrograms.registry(stage, port)) {
+        try (Program server = stage.start("registry", OtherPrograms.registry(stage.folder(), port))) {
             Registry registry = new Registry(Map.of("url", url));
             Wait.until(
                     "the registry",

@@ -3,6 +3,7 @@ package io.annals.benchmarks;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.schema.Times;
+import io.annals.schema.topic.HistoryHeaders;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -87,7 +88,7 @@ final class Updates implements AutoCloseable {
         }
         for (ConsumerRecord<byte[], byte[]> version : consumer.poll(POLL)) {
             newest.put(version.partition(), version.timestamp());
-            actions.merge(Topics.header(version, "annals.action"), 1L, Long::sum);
+            actions.merge(HistoryHeaders.text(version.headers(), HistoryHeaders.ACTION), 1L, Long::sum);
         }
     }
 

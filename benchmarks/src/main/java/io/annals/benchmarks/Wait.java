@@ -6,14 +6,15 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Waits that all end by themselves. */
-final class Wait {
+public final class Wait {
     private static final Duration PATIENCE = Duration.ofMinutes(4);
     private static final Duration POLL = Duration.ofMillis(200);
 
     private Wait() {}
 
     /** A condition that throws does not hold yet: the server that it asks may be down. */
-    static void until(String awaited, Callable<Boolean> condition) throws TimeoutException, InterruptedException {
+    public static void until(String awaited, Callable<Boolean> condition)
+            throws TimeoutException, InterruptedException {
         Exception last = null;
         for (long start = System.nanoTime(); System.nanoTime() - start < PATIENCE.toNanos(); pause(POLL)) {
             try {
@@ -35,7 +36,7 @@ final class Wait {
                 "waited " + PATIENCE.toMinutes() + " minutes for " + awaited + (last == null ? "" : ": " + last));
     }
 
-    static void pause(Duration length) throws InterruptedException {
+    public static void pause(Duration length) throws InterruptedException {
         Thread.sleep(length.toMillis());
     }
 }

@@ -360,4 +360,30 @@ class ConnectIT {
             worker.deleteConnectors();
         }
     }
+
+    @Test
+    void theMongoDbExampleFeedsAHistory() throws Exception {
+        try (MongoServer mongo = new MongoServer(app.folder)) {
+            mongo.run("{create: 'customers', changeStreamPreAndPostImages: {enabled: true}}");
+            mongo.run("""
+                    {insert: 'customers', documents: [{_id: 7, plan: 'Free'}, {_id: '7', plan: 'Text'},
+                        {_id: {$oid: '65f000000000000000000001'}, plan: 'Object'}]}""");
+            worker.start("mongodb-source", Worker.example("mongodb-source", "mongodb.connection.string", mongo.url()));
+            app.configure("histories: [{name: t, topic: app.shop.customers}]");
+            app.start();
+            String plans = "SELECT concat_ws(' ', _id, document ->> 'plan', operation) FROM history.t ORDER BY _id COLLATE \"C\", valid_from, version_seq";
+            worker.program.until(() -> assertThat(app.query(plans)).hasSize(3));
+
+            mongo.run("""
+                    {update: 'customers', updates: [{q: {_id: 7}, u: {$set: {plan: 'Pro'}}}, {q: {_id: 7}, u: {$set: {plan: 'Team'}}},
+                        {q: {_id: {$oid: '65f000000000000000000001'}}, u: {plan: 'Replaced'}}]}""");
+            mongo.run("{delete: 'customers', deletes: [{q: {_id: '7'}, limit: 1}]}");
+            mongo.run("{insert: 'customers', documents: [{_id: {$numberLong: '8'}, plan: 'New'}]}");
+
+            worker.program.until(() -> assertThat(app.query(plans))
+                    .containsExactly("\"7\" Text R", "\"7\" Text D", "65f000000000000000000001 Object R", "65f000000000000000000001 Replaced U",
+                            "7 Free R", "7 Pro U", "7 Team U", "8 New I"));
+            worker.deleteConnectors();
+        }
+    }
 }

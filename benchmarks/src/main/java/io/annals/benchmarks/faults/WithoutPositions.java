@@ -1,4 +1,4 @@
-package io.annals.benchmarks;
+package io.annals.benchmarks.faults;
 
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;

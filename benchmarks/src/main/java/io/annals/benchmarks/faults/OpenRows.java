@@ -1,5 +1,6 @@
-package io.annals.benchmarks;
+package io.annals.benchmarks.faults;
 
+import io.annals.benchmarks.Client;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

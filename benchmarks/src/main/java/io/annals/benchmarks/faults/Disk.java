@@ -1,5 +1,6 @@
-package io.annals.benchmarks;
+package io.annals.benchmarks.faults;
 
+import io.annals.benchmarks.Shell;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -61,14 +62,18 @@ final class Disk implements AutoCloseable {
         Files.delete(ballast);
     }
 
+    static void unmount(Path folder) throws IOException {
+        try {
+            Shell.run("umount", "--lazy", folder.toString());
+        } catch (InterruptedException stopped) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
     @Override
     public void close() throws IOException {
         if (refusal == null) {
-            try {
-                Shell.run("umount", "--lazy", folder.toString());
-            } catch (InterruptedException stopped) {
-                Thread.currentThread().interrupt();
-            }
+            unmount(folder);
         }
         PathUtils.deleteDirectory(folder);
     }

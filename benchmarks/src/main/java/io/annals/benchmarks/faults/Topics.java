@@ -1,10 +1,11 @@
-package io.annals.benchmarks;
+package io.annals.benchmarks.faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -48,7 +49,7 @@ final class Topics {
                 new ByteArraySerializer())) {
             for (String value : BAD) {
                 RecordMetadata sent = producer.send(new ProducerRecord<>(
-                                Rig.CHANGES, random.nextInt(Rig.PARTITIONS), null, value.getBytes(UTF_8)))
+                                Rig.CHANGES, random.nextInt(BrokerRig.PARTITIONS), null, value.getBytes(UTF_8)))
                         .get();
                 badPlaces.add(sent.partition() + "@" + sent.offset());
             }
@@ -62,7 +63,7 @@ final class Topics {
     /** Bad records with no dead letter, and dead letters that are one too many or of a good record. */
     long wrongDeadLetters() throws TimeoutException {
         Map<String, Long> surplus = count(
-                Rig.VERSIONS + ".dead-letters",
+                versions(Model.PLAIN) + ".dead-letters",
                 IsolationLevel.READ_COMMITTED,
                 letter -> header(letter, "annals.dead_letter.partition") + "@"
                         + header(letter, "annals.dead_letter.offset"));
@@ -70,22 +71,39 @@ final class Topics {
         return surplus.values().stream().mapToLong(Math::abs).sum();
     }
 
-    /** What Debezium has sent, each time that it did. */
-    long changesSent() throws TimeoutException {
-        return count(
-                        Rig.CHANGES,
-                        IsolationLevel.READ_COMMITTED,
-                        record -> record.key() != null && record.value() != null)
-                .getOrDefault(true, 0L);
+    private static String versions(Model model) {
+        return "faults.history." + model.history();
     }
 
-    /** The records that open a version. Reading uncommitted, those of aborted transactions count too. */
-    long versions(IsolationLevel isolation) throws TimeoutException {
-        return count(Rig.VERSIONS, isolation, record -> header(record, "annals.action"))
+    /** How many versions the history topic has more or fewer than this, with those that it opens twice. */
+    long versionsOffBy(Model model, long rows) throws TimeoutException {
+        Set<Map.Entry<Integer, ByteBuffer>> live = new HashSet<>();
+        long twice = count(versions(model), IsolationLevel.READ_COMMITTED, record -> {
+                    Map.Entry<Integer, ByteBuffer> version =
+                            Map.entry(record.partition(), ByteBuffer.wrap(record.key()));
+                    if (record.value() == null) {
+                        live.remove(version);
+                    }
+                    return record.value() != null
+                            && !live.add(version)
+                            && header(record, "annals.action").equals("open");
+                })
+                .getOrDefault(true, 0L);
+        return twice
+                + Math.abs(live.stream().map(Map.Entry::getValue).distinct().count() - rows);
+    }
+
+    /** The records that open a version in a transaction that was aborted. */
+    long abortedVersions() throws TimeoutException {
+        return opened(IsolationLevel.READ_UNCOMMITTED) - opened(IsolationLevel.READ_COMMITTED);
+    }
+
+    private long opened(IsolationLevel isolation) throws TimeoutException {
+        return count(versions(Model.PLAIN), isolation, record -> header(record, "annals.action"))
                 .getOrDefault("open", 0L);
     }
 
-    static String header(ConsumerRecord<byte[], byte[]> record, String name) {
+    private static String header(ConsumerRecord<byte[], byte[]> record, String name) {
         Header header = record.headers().lastHeader(name);
         return header == null ? "" : new String(header.value(), UTF_8);
     }
@@ -93,15 +111,14 @@ final class Topics {
     private <K> Map<K, Long> count(
             String topic, IsolationLevel isolation, Function<ConsumerRecord<byte[], byte[]>, K> kind)
             throws TimeoutException {
-        List<TopicPartition> partitions = new ArrayList<>();
-        while (partitions.size() < Rig.PARTITIONS) {
-            partitions.add(new TopicPartition(topic, partitions.size()));
-        }
         Map<K, Long> counts = new HashMap<>();
         try (KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
                 Map.of("bootstrap.servers", address, "isolation.level", isolation.toString(), "fetch.max.wait.ms", 50),
                 new ByteArrayDeserializer(),
                 new ByteArrayDeserializer())) {
+            List<TopicPartition> partitions = consumer.partitionsFor(topic).stream()
+                    .map(each -> new TopicPartition(topic, each.partition()))
+                    .toList();
             consumer.assign(partitions);
             consumer.seekToBeginning(partitions);
             Map<TopicPartition, Long> left = new HashMap<>(consumer.endOffsets(partitions));

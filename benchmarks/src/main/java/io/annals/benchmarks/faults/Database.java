@@ -1,36 +1,53 @@
-package io.annals.benchmarks;
+package io.annals.benchmarks.faults;
 
+import io.annals.benchmarks.Shell;
+import io.annals.benchmarks.Wait;
 import io.annals.embedded.LocalPostgres;
+import io.annals.embedded.Loopback;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 
 /** A PostgreSQL server, and what can befall it. */
 final class Database implements AutoCloseable {
     private final LocalPostgres server;
     private final Path data;
     private final Path backup;
+    private String password;
     private boolean closed;
 
     Database(LocalPostgres server) {
         this.server = server;
+        password = server.password();
         data = server.dataFolder();
         backup = data.resolveSibling("backup");
     }
 
-    LocalPostgres server() {
-        return server;
+    int port() {
+        return server.port();
+    }
+
+    String password() {
+        return password;
+    }
+
+    static String url(int port) {
+        return "jdbc:postgresql://" + Loopback.HOST + ":" + port + "/postgres";
     }
 
     Connection connect() throws SQLException {
-        return server.connect("postgres");
+        return DriverManager.getConnection(url(port()), LocalPostgres.USER, password);
     }
 
     /** Takes settings such as {@code max_wal_size = '64MB'}, and restarts with them. */
@@ -77,6 +94,35 @@ final class Database implements AutoCloseable {
         all.forEach(ProcessHandle::destroyForcibly);
         Wait.until("PostgreSQL to die", () -> all.stream().noneMatch(Database::isRunning));
         Files.delete(data.resolve("postmaster.pid"));
+    }
+
+    /** SIGKILL, and a start after that long. */
+    void kill(Duration down) throws IOException, InterruptedException, TimeoutException {
+        kill();
+        Wait.pause(down);
+        start();
+    }
+
+    /** Gives up what it has, and becomes a replica of the other. */
+    void follow(Database primary) throws IOException, InterruptedException, TimeoutException {
+        Path backUp = Path.of(postmaster().orElseThrow().info().command().orElseThrow())
+                .resolveSibling("pg_basebackup");
+        server.pause();
+        PathUtils.deleteDirectory(data);
+        password = primary.password;
+        Shell.run(
+                backUp.toString(),
+                "--pgdata",
+                data.toString(),
+                "--write-recovery-conf",
+                "--checkpoint=fast",
+                "--no-sync",
+                "--dbname",
+                "host=%s port=%d user=%s password=%s"
+                        .formatted(Loopback.HOST, primary.port(), LocalPostgres.USER, password));
+        Files.writeString(data.resolve("postgresql.conf"), "port = " + port() + "\n", StandardOpenOption.APPEND);
+        Shell.run("chown", "-R", "--reference", primary.data.toString(), data.toString());
+        start();
     }
 
     private Optional<ProcessHandle> postmaster() throws IOException {
