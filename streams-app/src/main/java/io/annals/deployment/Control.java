@@ -1,5 +1,6 @@
 package io.annals.deployment;
 
+import org.apache.commons.lang3.StringUtils;
 import static java.util.stream.Collectors.toMap;
 
 import io.annals.base.HistoryId;
@@ -179,15 +180,37 @@ public final class Control {
 
     /** As of the last look at the topic. Dead letters are not among them, since they have a topic of their own. */
     public List<Incident> incidents(HistoryId history, Topic output) {
-        return log.all(history.kafkaName() + INCIDENT + output.id() + "/", "name", Incident.class);
+        return incidents(history, output.id());
+ }
+
+ private List<Incident> incidents(HistoryId history, String topicId) {
+ return log.all(history.kafkaName() + INCIDENT + topicId + "/", "name", Incident.class);
     }
 
     public ProducerRecord<byte[], byte[]> incidentRecord(HistoryId history, Topic output, Incident incident) {
-        return log.record(
+ return incidentRecord(history, output.id(), incident);
+ }
+
+ private ProducerRecord<byte[], byte[]> incidentRecord(HistoryId history, String topicId, Incident incident) {
+ return log.record(
                 incident.kind().format(),
-                history.kafkaName() + INCIDENT + output.id() + "/" + incident.name(),
+                history.kafkaName() + INCIDENT + topicId + "/" + incident.name(),
                 incident,
                 "name");
+    }
+
+    /** The records that give this end to capture's gaps which have none, as of the last look at the topic. */
+    public List<ProducerRecord<byte[], byte[]>> gapEndRecords(HistoryId history, Instant end) {
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        String all = history.kafkaName() + INCIDENT;
+        for (String topicId : log.offsets(all).keySet().stream().map(key -> StringUtils.substringBefore(key, '/')).distinct().toList()) {
+            for (Incident incident : incidents(history, topicId)) {
+                if (incident.isOpenGap()) {
+                    records.add(incidentRecord(history, topicId, incident.between(incident.from(), end)));
+                }
+            }
+        }
+        return records;
     }
 
     /** Erasures go with the history's name alone, so that they hold even if its topics are made again. */

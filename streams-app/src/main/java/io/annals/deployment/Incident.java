@@ -52,6 +52,11 @@ public record Incident(
         return new Incident(name, kind, at, detail, start, end, partition, offset);
     }
 
+    /** Whether capture has found changes to be lost, and has not told until when. Other gaps have a place, or other names. */
+    boolean isOpenGap() {
+        return kind == Kind.GAP && to == null && partition == null && name.startsWith(kind.label());
+    }
+
     public Incident placed(int inPartition, long atOffset) {
         return new Incident(name, kind, at, detail, from, to, inPartition, atOffset);
     }

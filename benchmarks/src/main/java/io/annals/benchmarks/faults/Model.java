@@ -18,15 +18,14 @@ enum Model {
                   FROM (SELECT *, NOT deletes AND balance >= 0 AS passes FROM audit) tested WINDOW w AS (PARTITION BY id ORDER BY n)) steps
             WHERE passes OR passed"""),
 
-    /** Changes are sorted by their own date, but never across a delete or a truncate. */
+    /** Changes are sorted by their own date, but never across their key's delete. */
     VALID_TIME("effective", "{order_by: valid_time, updated_at: effective}", """
             SELECT id, row_number() OVER w AS rank, CASE WHEN deletes THEN lag(stamp) OVER w ELSE stamp END AS stamp,
                    CASE WHEN deletes THEN lag(balance) OVER w ELSE balance END AS balance, operation, deletes,
-                   CASE WHEN deletes THEN earliest ELSE greatest(effective, deleted, truncated) END AS earliest,
-                   CASE WHEN deletes THEN latest ELSE greatest(effective, deleted, truncated) END AS latest,
+                   CASE WHEN deletes THEN earliest ELSE greatest(effective, deleted) END AS earliest,
+                   CASE WHEN deletes THEN latest ELSE greatest(effective, deleted) END AS latest,
                    earliest AS committed_from, latest AS committed_to
-            FROM (SELECT *, count(*) FILTER (WHERE deletes) OVER before AS life, max(earliest) FILTER (WHERE deletes) OVER before AS deleted,
-                         max(earliest) FILTER (WHERE operation = 'T') OVER (ORDER BY n) AS truncated
+            FROM (SELECT *, count(*) FILTER (WHERE deletes) OVER before AS life, max(earliest) FILTER (WHERE deletes) OVER before AS deleted
                   FROM audit WINDOW before AS (PARTITION BY id ORDER BY n ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) lives
             WINDOW w AS (PARTITION BY id ORDER BY life, deletes, effective, n)"""),
 

@@ -150,9 +150,10 @@ public final class StatusKeeper {
             addDeadLetters(output, erasures);
         }
         try (StatusTables tables = new StatusTables(database, history.table(), output)) {
-            List<StatusTables.Entry> unlisted =
-                    tables.unlisted(services.control().incidents(history.id(), output));
+            List<Incident> incidents = services.control().incidents(history.id(), output);
+            List<StatusTables.Entry> unlisted = tables.unlisted(incidents);
             tables.add(unlisted);
+            tables.endGaps(incidents);
             if (!unlisted.isEmpty() && !erasures.byDigest().isEmpty()) {
                 tables.erase(erasures);
             }

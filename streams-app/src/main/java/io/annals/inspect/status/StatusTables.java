@@ -156,6 +156,17 @@ final class StatusTables implements AutoCloseable {
                 .toList();
     }
 
+    /** Gives the gaps that are listed without an end the one that they have got since. */
+    void endGaps(List<Incident> all) throws SQLException {
+        String sql = "UPDATE " + incidents + " SET source_to = ?::timestamptz WHERE history = ? AND id = ? AND source_to IS NULL";
+        for (Incident incident : all) {
+            Instant end = incident.to();
+            if (incident.kind() == Incident.Kind.GAP && end != null) {
+                Sql.update(connection, sql, end.toString(), history, incident.name());
+            }
+        }
+    }
+
     /** Removes erased keys from the incidents, and with them the detail, which can quote a value. */
     void erase(Erasures erasures) throws SQLException {
         String sql = "UPDATE " + incidents + " SET key = NULL, detail = ? WHERE history = ?"

@@ -1,5 +1,8 @@
 package io.annals.source.capture;
 
+import java.util.Set;
+import io.annals.base.HistoryId;
+import java.time.Instant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -134,7 +137,18 @@ final class CaptureLog {
         send(List.of(SourceNotes.of(services).deliveredRemoval()));
     }
 
-    /** Records an incident for a history, unless that has not begun. A gap reaches from its latest change until now. */
+    /** Ends the gaps of histories whose changes are captured again. They last until then, and not only until they are noticed. */
+    void endGaps(Set<HistoryId> histories, Instant end) {
+        services.control().log().catchUp();
+        List<ProducerRecord<byte[], byte[]>> records = histories.stream()
+                .flatMap(history -> services.control().gapEndRecords(history, end).stream())
+                .toList();
+        if (!records.isEmpty()) {
+            send(records);
+        }
+    }
+
+    /** Records an incident for a history, unless that has not begun. A gap reaches from its latest change on, until {@link #endGaps}. */
     void record(HistoryConfig history, Incident incident) {
         Cluster cluster = services.cluster();
         cluster.topics().find(history.output().topic()).ifPresent(output -> {
@@ -143,8 +157,7 @@ final class CaptureLog {
                     : incident.between(
                             StoredProgress.read(cluster, services.names(history))
                                     .latestTime()
-                                    .orElse(null),
-                            incident.at());
+                                    .orElse(null), null);
             send(List.of(services.control().incidentRecord(history.id(), output, dated)));
         });
     }

@@ -1,5 +1,7 @@
 package io.annals.source.capture;
 
+import io.annals.base.HistoryId;
+import java.util.HashSet;
 import static java.util.stream.Collectors.toSet;
 
 import io.annals.base.Outage;
@@ -191,10 +193,22 @@ final class TrackedTables {
         return new Repairs(table, look, settings.maxMendBytes(), (kind, detail) -> {
             services.messages().say((kind == Incident.Kind.GAP ? "changes may be lost: " : "") + detail);
             Incident incident = Incident.now(kind.label() + "-" + table.nextIncidentId(), kind, detail);
-            // With transforms, any topic may be any table's.
-            (settings.hasTransforms() ? services.config().histories() : choice.readers(table.namedTopic()))
-                    .forEach(history -> log.record(history, incident));
+concerned(table).forEach(history -> log.record(history, incident));
         });
+    }
+
+    /** With transforms, any topic may be any table's. */
+    private List<HistoryConfig> concerned(TrackedTable table) {
+        return settings.hasTransforms() ? services.config().histories() : choice.readers(table.namedTopic());
+    }
+
+    /** For a stream that flows. A table's gap goes on while it is in trouble, or has yet to be read again. */
+    void endGaps(Instant end) {
+        Set<HistoryId> whole = new HashSet<>();
+        Set<HistoryId> waiting = new HashSet<>();
+        present().forEach(table -> (table.snapshot() == null && table.trouble() == null ? whole : waiting).addAll(concerned(table).stream().map(HistoryConfig::id).toList()));
+        whole.removeAll(waiting);
+        log.endGaps(whole, end);
     }
 
     SentColumns sent(TrackedTable table) {

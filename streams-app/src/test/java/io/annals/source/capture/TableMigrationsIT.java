@@ -1,5 +1,6 @@
 package io.annals.source.capture;
 
+import static org.awaitility.Awaitility.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.annals.testing.Deployed;
@@ -162,6 +163,10 @@ class TableMigrationsIT {
         source.settle();
         source.assertEqual("id, v");
         source.assertIncident("gap", "not been captured for a while");
+        await().untilAsserted(() -> assertThat(app.query(
+                        "SELECT source_to >= (SELECT valid_from FROM history.t WHERE v = 'meanwhile') FROM history.annals_incidents WHERE kind = 'gap'"))
+                .as("the gap lasts until the table has been read again")
+                .containsExactly("t"));
 
         source.configureAll("", "");
         app.caughtUp();
