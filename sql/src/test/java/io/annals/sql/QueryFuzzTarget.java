@@ -1,6 +1,5 @@
 package io.annals.sql;
 
-import java.time.ZoneOffset;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.annals.schema.BadRecord;
@@ -10,6 +9,7 @@ import io.annals.schema.Layout;
 import io.annals.schema.PgText;
 import io.annals.schema.Row;
 import io.annals.schema.TextValues;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -18,18 +18,29 @@ import java.util.stream.Stream;
 public final class QueryFuzzTarget {
     private static final Layout LAYOUT = new Layout(
             Samples.TYPES.entrySet().stream()
-                    .map(type -> new Column(type.getKey(), ColumnType.parse(type.getValue()).orElseThrow()))
+                    .map(type -> new Column(
+                            type.getKey(), ColumnType.parse(type.getValue()).orElseThrow()))
                     .toList(),
             List.of());
 
-    private static final List<Row> ROWS = Stream.of(1, 2, 3, 4).map(Random::new).map(QueryFuzzTarget::row).toList();
+    private static final List<Row> ROWS =
+            Stream.of(1, 2, 3, 4).map(Random::new).map(QueryFuzzTarget::row).toList();
 
     private QueryFuzzTarget() {}
 
     private static Row row(Random random) {
-        return new Row(LAYOUT, LAYOUT.columns().stream()
-                .map(column -> TextValues.read(column.type(), Samples.value(column.name(), random), ZoneOffset.UTC))
-                .toArray());
+        return new Row(
+                LAYOUT,
+                LAYOUT.columns().stream().map(column -> value(column, random)).toArray());
+    }
+
+    /** Some samples are in a spelling that only PostgreSQL reads, and those are NULL here. */
+    private static Object value(Column column, Random random) {
+        try {
+            return TextValues.read(column.type(), Samples.value(column.name(), random), ZoneOffset.UTC);
+        } catch (BadRecord unread) {
+            return null;
+        }
     }
 
     public static void fuzzerTestOneInput(byte[] text) {

@@ -1,6 +1,5 @@
 package io.annals.deployment;
 
-import org.apache.commons.lang3.StringUtils;
 import static java.util.stream.Collectors.toMap;
 
 import io.annals.base.HistoryId;
@@ -24,6 +23,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.Strings;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -181,18 +181,18 @@ public final class Control {
     /** As of the last look at the topic. Dead letters are not among them, since they have a topic of their own. */
     public List<Incident> incidents(HistoryId history, Topic output) {
         return incidents(history, output.id());
- }
+    }
 
- private List<Incident> incidents(HistoryId history, String topicId) {
- return log.all(history.kafkaName() + INCIDENT + topicId + "/", "name", Incident.class);
+    private List<Incident> incidents(HistoryId history, String topicId) {
+        return log.all(history.kafkaName() + INCIDENT + topicId + "/", "name", Incident.class);
     }
 
     public ProducerRecord<byte[], byte[]> incidentRecord(HistoryId history, Topic output, Incident incident) {
- return incidentRecord(history, output.id(), incident);
- }
+        return incidentRecord(history, output.id(), incident);
+    }
 
- private ProducerRecord<byte[], byte[]> incidentRecord(HistoryId history, String topicId, Incident incident) {
- return log.record(
+    private ProducerRecord<byte[], byte[]> incidentRecord(HistoryId history, String topicId, Incident incident) {
+        return log.record(
                 incident.kind().format(),
                 history.kafkaName() + INCIDENT + topicId + "/" + incident.name(),
                 incident,
@@ -203,7 +203,10 @@ public final class Control {
     public List<ProducerRecord<byte[], byte[]>> gapEndRecords(HistoryId history, Instant end) {
         List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
         String all = history.kafkaName() + INCIDENT;
-        for (String topicId : log.offsets(all).keySet().stream().map(key -> StringUtils.substringBefore(key, '/')).distinct().toList()) {
+        for (String topicId : log.offsets(all).keySet().stream()
+                .map(key -> StringUtils.substringBefore(key, '/'))
+                .distinct()
+                .toList()) {
             for (Incident incident : incidents(history, topicId)) {
                 if (incident.isOpenGap()) {
                     records.add(incidentRecord(history, topicId, incident.between(incident.from(), end)));

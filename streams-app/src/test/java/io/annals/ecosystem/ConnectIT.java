@@ -371,7 +371,8 @@ class ConnectIT {
             worker.start("mongodb-source", Worker.example("mongodb-source", "mongodb.connection.string", mongo.url()));
             app.configure("histories: [{name: t, topic: app.shop.customers}]");
             app.start();
-            String plans = "SELECT concat_ws(' ', _id, document ->> 'plan', operation) FROM history.t ORDER BY _id COLLATE \"C\", valid_from, version_seq";
+            String plans =
+                    "SELECT concat_ws(' ', _id, document ->> 'plan', operation) FROM history.t ORDER BY _id COLLATE \"C\", valid_from, version_seq";
             worker.program.until(() -> assertThat(app.query(plans)).hasSize(3));
 
             mongo.run("""
@@ -381,8 +382,15 @@ class ConnectIT {
             mongo.run("{insert: 'customers', documents: [{_id: {$numberLong: '8'}, plan: 'New'}]}");
 
             worker.program.until(() -> assertThat(app.query(plans))
-                    .containsExactly("\"7\" Text R", "\"7\" Text D", "65f000000000000000000001 Object R", "65f000000000000000000001 Replaced U",
-                            "7 Free R", "7 Pro U", "7 Team U", "8 New I"));
+                    .containsExactly(
+                            "\"7\" Text R",
+                            "\"7\" Text D",
+                            "65f000000000000000000001 Object R",
+                            "65f000000000000000000001 Replaced U",
+                            "7 Free R",
+                            "7 Pro U",
+                            "7 Team U",
+                            "8 New I"));
             worker.deleteConnectors();
         }
     }

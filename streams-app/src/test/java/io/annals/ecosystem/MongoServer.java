@@ -20,15 +20,21 @@ final class MongoServer implements AutoCloseable {
     private final MongoClient client;
 
     MongoServer(Path folder) throws IOException {
-        process = new ProcessBuilder(Tools.find("mongod").toString(), "--replSet=one", "--bind_ip=" + Loopback.HOST, "--port=" + port,
-                        "--nounixsocket", "--dbpath=" + Files.createDirectory(folder.resolve("mongodb")))
+        process = new ProcessBuilder(
+                        Tools.find("mongod").toString(),
+                        "--replSet=one",
+                        "--bind_ip=" + Loopback.HOST,
+                        "--port=" + port,
+                        "--nounixsocket",
+                        "--dbpath=" + Files.createDirectory(folder.resolve("mongodb")))
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve("mongodb.log").toFile())
                 .start();
         client = MongoClients.create(url());
         try {
             MongoDatabase admin = client.getDatabase("admin");
-            admin.runCommand(Document.parse("{replSetInitiate: {_id: 'one', members: [{_id: 0, host: '%s:%d'}]}}".formatted(Loopback.HOST, port)));
+            admin.runCommand(Document.parse("{replSetInitiate: {_id: 'one', members: [{_id: 0, host: '%s:%d'}]}}"
+                    .formatted(Loopback.HOST, port)));
             await().until(() -> admin.runCommand(new Document("hello", 1)).getBoolean("isWritablePrimary"));
         } catch (RuntimeException failure) {
             close();

@@ -64,7 +64,8 @@ final class Worker implements AutoCloseable {
         Ran.write(
                 folder.resolve("worker.properties"),
                 Files.readString(Path.of("../deploy/compose/worker.properties")) + "listeners=" + address
-                        + "\nplugin.path=" + plugins + "," + Apicurio.PLUGINS + "," + Path.of("target/plugins").toAbsolutePath() + "\n");
+                        + "\nplugin.path=" + plugins + "," + Apicurio.PLUGINS + ","
+                        + Path.of("target/plugins").toAbsolutePath() + "\n");
         program = Program.java(
                 folder,
                 environment,

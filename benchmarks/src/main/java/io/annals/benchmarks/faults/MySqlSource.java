@@ -1,12 +1,12 @@
 package io.annals.benchmarks.faults;
 
-import java.io.File;
 import static java.util.stream.Collectors.joining;
 
 import io.annals.benchmarks.Program;
 import io.annals.benchmarks.Shell;
 import io.annals.benchmarks.Wait;
 import io.annals.embedded.Loopback;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -206,8 +206,8 @@ abstract class Rig {
         Link link = any(links, random);
         Progress.say("cutting the link to " + link + " " + ways);
         link.cut(ways);
- Wait.pause(random.nextBoolean() ? FREEZE : down(random));
- link.mend(random.nextBoolean());
+        Wait.pause(random.nextBoolean() ? FREEZE : down(random));
+        link.mend(random.nextBoolean());
     }
 
     /** The postgres block, for a connection to this port. */

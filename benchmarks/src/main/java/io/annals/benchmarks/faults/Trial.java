@@ -1,8 +1,8 @@
 package io.annals.benchmarks.faults;
 
-import io.annals.benchmarks.Client;
 import static java.util.Objects.requireNonNull;
 
+import io.annals.benchmarks.Client;
 import io.annals.benchmarks.Figures;
 import io.annals.benchmarks.Progress;
 import io.annals.benchmarks.Wait;
@@ -30,6 +30,11 @@ final class Trial implements AutoCloseable {
     /** After this long the writers rest. On a machine slower than their rate, the table would never catch up. */
     private static final Duration RECOVERY_UNDER_LOAD = Duration.ofSeconds(20);
 
+    /** After this much of a round the writers slow down, or the history would outgrow a command that is slow on a small machine. */
+    private static final Duration FULL_LOAD = Duration.ofSeconds(30);
+
+    private static final int SLOWER = 8;
+
     private final Rig rig;
     private final Random random;
     private final OpenRows reader = new OpenRows(Accounts.FIRST);
@@ -40,6 +45,7 @@ final class Trial implements AutoCloseable {
     private final List<Round> rounds = new ArrayList<>();
     private final AtomicLong exits = new AtomicLong();
     private volatile Instant restFrom = Instant.MAX;
+    private volatile Instant slowFrom = Instant.MAX;
     private Instant caughtUp = Instant.now();
     private Duration longestRecovery = Duration.ZERO;
     private int stops;
@@ -100,7 +106,7 @@ final class Trial implements AutoCloseable {
                     rig.source::connect,
                     source -> Instant.now().isAfter(restFrom)
                             ? Duration.ofMillis(100)
-                            : Duration.ofSeconds(WRITERS)
+                            : Duration.ofSeconds(Instant.now().isAfter(slowFrom) ? SLOWER * WRITERS : WRITERS)
                                     .multipliedBy(rig.accounts.change(source, own))
                                     .dividedBy(rate)));
         }
@@ -113,6 +119,7 @@ final class Trial implements AutoCloseable {
     private void strike(List<Fault> faults, Verdict verdict) throws Exception {
         Progress.say(faults().size() + " faults and " + rig.accounts.changes() + " changes so far; now " + faults);
         Instant from = caughtUp;
+        slowFrom = Instant.now().plus(FULL_LOAD);
         rig.atStop(() -> {
             stops++;
             verdict.compareAtStop(Stream.concat(rounds.stream(), Stream.of(new Round(faults, from, Instant.now())))

@@ -1,24 +1,24 @@
 package io.annals.benchmarks.faults;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import io.annals.embedded.LocalPostgres;
-import java.time.Instant;
-import java.util.stream.Stream;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.Set;
-import java.util.Map;
-import java.util.List;
-import java.sql.Connection;
-import java.sql.SQLException;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.annals.embedded.LocalPostgres;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each count that a fault run reports as 0 can be more, and an incident covers no more than it says. */
 class CheckerTest {
@@ -38,10 +38,14 @@ class CheckerTest {
 
     /** Each version's key, stamp, balance, operation, start and end. The extracts are of the seconds 1, 25 and 45. */
     private static final Map<Model, String> EXACT = Map.of(
-            Model.PLAIN, "1 1 0 R 01 10, 1 3 1 U 10 20, 1 4 -2 U 20 30, 1 5 3 U 30 40, 1 5 3 D 40 50, 1 7 4 I 50 -, 2 2 0 R 01 -",
-            Model.FILTERED, "1 1 0 R 01 10, 1 3 2 U 10 20, 1 3 2 D 20 30, 1 5 6 U 30 40, 1 5 6 D 40 50, 1 7 8 I 50 -, 2 2 0 R 01 -",
-            Model.VALID_TIME, "1 1 0 R 00 05, 1 4 -2 U 05 10, 1 3 1 U 10 30, 1 5 3 U 30 40, 1 5 3 D 40 40, 1 7 4 I 40 -, 2 2 0 R 00 -",
-            Model.EXTRACT, "0 0 0 R 01 25, 0 0 0 U 25 45, 0 0 0 U 45 -, 1 1 0 R 01 25, 1 4 -2 U 25 45, 1 4 -2 D 45 -, 2 2 0 R 01 -");
+            Model.PLAIN,
+                    "1 1 0 R 01 10, 1 3 1 U 10 20, 1 4 -2 U 20 30, 1 5 3 U 30 40, 1 5 3 D 40 50, 1 7 4 I 50 -, 2 2 0 R 01 -",
+            Model.FILTERED,
+                    "1 1 0 R 01 10, 1 3 2 U 10 20, 1 3 2 D 20 30, 1 5 6 U 30 40, 1 5 6 D 40 50, 1 7 8 I 50 -, 2 2 0 R 01 -",
+            Model.VALID_TIME,
+                    "1 1 0 R 00 05, 1 4 -2 U 05 10, 1 3 1 U 10 30, 1 5 3 U 30 40, 1 5 3 D 40 40, 1 7 4 I 40 -, 2 2 0 R 00 -",
+            Model.EXTRACT,
+                    "0 0 0 R 01 25, 0 0 0 U 25 45, 0 0 0 U 45 -, 1 1 0 R 01 25, 1 4 -2 U 25 45, 1 4 -2 D 45 -, 2 2 0 R 01 -");
 
     @AutoClose
     private static Database database;
@@ -60,7 +64,9 @@ class CheckerTest {
     }
 
     private static String copied(String rows) {
-        return rows.replaceAll("(?m) -(?= |$)", " \\\\N").replace(' ', '\t').replaceAll("@(\\d\\d)", "1970-01-01T00:00:$1Z");
+        return rows.replaceAll("(?m) -(?= |$)", " \\\\N")
+                .replace(' ', '\t')
+                .replaceAll("@(\\d\\d)", "1970-01-01T00:00:$1Z");
     }
 
     /** An extract has seen the transactions whose ids are below its second. */
@@ -71,8 +77,17 @@ class CheckerTest {
             String[] cells = version.split(" ", -1);
             boolean isDeleted = "DTM".contains(cells[3]);
             boolean isOpen = cells[5].equals("-");
-            rows.append(String.join(" ", cells[0], cells[1], cells[2], cells[3], "@" + cells[4], isOpen ? "-" : "@" + cells[5], "" + number++,
-                            "" + (isOpen && !isDeleted), "" + isDeleted,
+            rows.append(String.join(
+                            " ",
+                            cells[0],
+                            cells[1],
+                            cells[2],
+                            cells[3],
+                            "@" + cells[4],
+                            isOpen ? "-" : "@" + cells[5],
+                            "" + number++,
+                            "" + (isOpen && !isDeleted),
+                            "" + isDeleted,
                             cells[0].equals("0") ? "%d:%1$d:".formatted(Integer.parseInt(cells[4]) + 1) : "-"))
                     .append('\n');
         }
@@ -99,7 +114,8 @@ class CheckerTest {
     }
 
     private static Map<String, Long> found(Model model, String actual, String cover) throws Exception {
-        Map<String, Long> counts = Checker.compare(sql, model, copied(AUDIT), actual, allowance(cover)).counts();
+        Map<String, Long> counts = Checker.compare(sql, model, copied(AUDIT), actual, allowance(cover))
+                .counts();
         counts.remove("exact");
         return counts;
     }
@@ -138,10 +154,12 @@ class CheckerTest {
             EXTRACT    | 1 4 -2 U 25 45, 1 4 -2 D       | 1 3 1 U 25 45, 1 3 1 D                                    |                         | {doubled=2, lost=2}
             EXTRACT    | 01 25, 1 4 -2 U 25             | 01 26, 1 4 -2 U 26                                        |                         | {misdated=1}
             """)
-    void findsWhatIsPlantedAndNothingElse(Model model, String right, String planted, String cover, String found) throws Exception {
+    void findsWhatIsPlantedAndNothingElse(Model model, String right, String planted, String cover, String found)
+            throws Exception {
         assertThat(EXACT.get(model)).contains(right);
 
-        assertThat(found(model, actual(EXACT.get(model).replace(right, planted).replace("- -", "-")), cover)).hasToString(found);
+        assertThat(found(model, actual(EXACT.get(model).replace(right, planted).replace("- -", "-")), cover))
+                .hasToString(found);
     }
 
     @Test
@@ -169,13 +187,18 @@ class CheckerTest {
     }
 
     private static void makeTable(String query) throws SQLException {
-        Sql.execute(database::connect, "DROP SCHEMA IF EXISTS history CASCADE; CREATE SCHEMA history; CREATE TABLE history.accounts AS " + query);
+        Sql.execute(
+                database::connect,
+                "DROP SCHEMA IF EXISTS history CASCADE; CREATE SCHEMA history; CREATE TABLE history.accounts AS "
+                        + query);
     }
 
     @Test
     void aStatusIsTooEarlyIfARowFromBeforeItsTimeComesLater() throws SQLException {
         makeTable("SELECT 100 AS id, 1 AS kafka_offset, 'U' AS operation, to_timestamp(10) AS committed_at");
-        Sql.execute(database::connect, "CREATE TABLE history.annals_status AS SELECT 'accounts' AS history, to_timestamp(30) AS complete_through");
+        Sql.execute(
+                database::connect,
+                "CREATE TABLE history.annals_status AS SELECT 'accounts' AS history, to_timestamp(30) AS complete_through");
         Claims claims = new Claims();
         claims.run(sql);
 
@@ -193,7 +216,18 @@ class CheckerTest {
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage("java..", "org..", "io.annals.benchmarks..")
                 .check(new ClassFileImporter()
-                        .importClasses(Checker.class, Model.class, Allowance.class, Incident.class, Verdict.class, OpenRows.class, Claims.class,
-                                Accounts.class, Lake.class, Sql.class, Topics.class, Trial.class));
+                        .importClasses(
+                                Checker.class,
+                                Model.class,
+                                Allowance.class,
+                                Incident.class,
+                                Verdict.class,
+                                OpenRows.class,
+                                Claims.class,
+                                Accounts.class,
+                                Lake.class,
+                                Sql.class,
+                                Topics.class,
+                                Trial.class));
     }
 }

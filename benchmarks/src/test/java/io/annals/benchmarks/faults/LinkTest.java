@@ -1,15 +1,14 @@
 package io.annals.benchmarks.faults;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.util.Set;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import java.net.SocketTimeoutException;
-import java.util.concurrent.FutureTask;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
 
 class LinkTest {
     @Test

@@ -158,7 +158,8 @@ final class StatusTables implements AutoCloseable {
 
     /** Gives the gaps that are listed without an end the one that they have got since. */
     void endGaps(List<Incident> all) throws SQLException {
-        String sql = "UPDATE " + incidents + " SET source_to = ?::timestamptz WHERE history = ? AND id = ? AND source_to IS NULL";
+        String sql = "UPDATE " + incidents
+                + " SET source_to = ?::timestamptz WHERE history = ? AND id = ? AND source_to IS NULL";
         for (Incident incident : all) {
             Instant end = incident.to();
             if (incident.kind() == Incident.Kind.GAP && end != null) {

@@ -3,6 +3,7 @@ package io.annals.inspect.verify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.annals.base.Terminal;
 import io.annals.config.HistoryConfig;
 import io.annals.deployment.Services;
 import io.annals.history.model.Erasures;
@@ -21,7 +22,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -74,10 +74,8 @@ record SourceCheck(
         long suspects = new Pass(0, erasures, mismatches).run(output);
         for (int number = 1; suspects > 0 && number < PASSES; number++) {
             services.messages()
-                    .say(String.format(
-                            Locale.ROOT,
-                            "%,d keys differ from the source. Their changes may be on their way, so it will look again",
-                            suspects));
+                    .say("the source differs in " + Terminal.count(suspects, "key")
+                            + ". Changes may be on their way, so it will look again");
             wait.until(source.now());
             suspects = new Pass(number, erasures, mismatches).run(output);
         }

@@ -4,10 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.annals.base.Messages;
 import io.annals.base.Problem;
+import io.annals.source.catalog.TrackedTable;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * One attempt at capturing from MySQL or MariaDB.
@@ -51,7 +54,11 @@ final class BinlogCapture {
             }
             ledger = Ledger.fresh(serverId, gap);
         }
-        log.write(ledger);
+        String server = source.serverId();
+        if (ledger.begun() && !ledger.server().isEmpty() && !ledger.server().equals(server)) {
+            ledger = afterFailover(ledger, server);
+        }
+        log.write(ledger.on(server));
         TrackedTables tables = new TrackedTables(capture.services(), session);
         CaptureLoop loop = new CaptureLoop(
                 capture, session, tables, new BinlogWatch(capture, source, tables, log.ledger()), defaults());
@@ -68,6 +75,26 @@ final class BinlogCapture {
                 Map.of(SCHEMA_HISTORY, "io.debezium.relational.history.MemorySchemaHistory"),
                 "as the server " + serverId,
                 () -> true);
+    }
+
+    /**
+     * Only GTIDs mean the same on two servers. Debezium would also skip as many events and rows as it has read of its last
+     * transaction, but a replica logs that in other events, so the skipping would take rows that were never sent.
+     */
+    private Ledger afterFailover(Ledger ledger, String server) {
+        CaptureLog log = session.log();
+        String change = "the source is now the server " + server + ", in place of " + ledger.server();
+        if (log.offset()
+                .filter(offset -> offset.get("gtids") instanceof String gtids && !gtids.isBlank())
+                .isEmpty()) {
+            return Ledger.fresh(serverId, change + ", and has no GTIDs to find the place in its log by");
+        }
+        messages.say(change + ", so its last transaction is read again");
+        log.removeFromOffset(Set.of("event", "row"));
+        List<TrackedTable> tables = log.tables();
+        tables.forEach(TrackedTable::forgetPositions);
+        log.write(tables);
+        return ledger;
     }
 
     private Map<String, String> defaults() {

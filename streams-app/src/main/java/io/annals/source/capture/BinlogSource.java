@@ -88,6 +88,10 @@ final class BinlogSource implements AutoCloseable {
         return Sql.isTrue(connection, "SELECT GET_LOCK(?, 10)", "annals " + name);
     }
 
+    String serverId() throws SQLException {
+        return Sql.texts(connection, "SELECT @@global.server_id").get(0);
+    }
+
     /** Whether the server turns the names of tables into lower case, however a statement writes them. */
     boolean storesLowerCase() throws SQLException {
         return Sql.isTrue(connection, "SELECT @@lower_case_table_names = 1");

@@ -1,11 +1,9 @@
 package io.annals.source.capture;
 
-import java.util.Set;
-import io.annals.base.HistoryId;
-import java.time.Instant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.annals.base.HistoryId;
 import io.annals.config.Config;
 import io.annals.config.HistoryConfig;
 import io.annals.deployment.Control;
@@ -19,16 +17,20 @@ import io.annals.kafka.Cluster;
 import io.annals.kafka.Topic;
 import io.annals.schema.RawJson;
 import io.annals.source.catalog.TrackedTable;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
@@ -157,7 +159,8 @@ final class CaptureLog {
                     : incident.between(
                             StoredProgress.read(cluster, services.names(history))
                                     .latestTime()
-                                    .orElse(null), null);
+                                    .orElse(null),
+                            null);
             send(List.of(services.control().incidentRecord(history.id(), output, dated)));
         });
     }
@@ -172,17 +175,37 @@ final class CaptureLog {
     }
 
     static Optional<Map<?, ?>> offset(Cluster cluster, Config config, Ledger ledger) {
-        AtomicReference<Map<?, ?>> latest = new AtomicReference<>();
+        return offsetRecord(cluster, config, ledger).map(CaptureLog::fields);
+    }
+
+    private static Optional<ConsumerRecord<byte[], byte[]>> offsetRecord(
+            Cluster cluster, Config config, Ledger ledger) {
+        AtomicReference<ConsumerRecord<byte[], byte[]>> latest = new AtomicReference<>();
         cluster.topics()
                 .find(new CaptureTopics(config).offsets().name())
                 .ifPresent(topic -> cluster.reader().readAll(topic, record -> {
-                    if (new String(record.key(), UTF_8).contains(ledger.generation())
-                            && record.value() != null
-                            && RawJson.parse(new String(record.value(), UTF_8)) instanceof Map<?, ?> offset) {
-                        latest.set(offset);
+                    if (new String(record.key(), UTF_8).contains(ledger.generation()) && record.value() != null) {
+                        latest.set(record);
                     }
                 }));
         return Optional.ofNullable(latest.get());
+    }
+
+    private static Map<?, ?> fields(ConsumerRecord<byte[], byte[]> offset) {
+        return (Map<?, ?>) requireNonNull(RawJson.parse(new String(offset.value(), UTF_8)));
+    }
+
+    /** Stores Debezium's offset again, without these fields. Debezium must not be running. */
+    void removeFromOffset(Set<String> names) {
+        offsetRecord(services.cluster(), services.config(), ledger()).ifPresent(last -> {
+            Map<Object, Object> kept = new LinkedHashMap<>(fields(last));
+            kept.keySet().removeAll(names);
+            send(List.of(new ProducerRecord<>(
+                    last.topic(),
+                    last.partition(),
+                    last.key(),
+                    RawJson.text(kept).getBytes(UTF_8))));
+        });
     }
 
     private void send(List<ProducerRecord<byte[], byte[]>> records) {

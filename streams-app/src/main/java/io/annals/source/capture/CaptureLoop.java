@@ -246,7 +246,7 @@ final class CaptureLoop {
         }
         if (passed != null) {
             delivered = passed.time();
- tables.endGaps(ObjectUtils.max(sourceTime, Instant.now()));
+            tables.endGaps(ObjectUtils.max(sourceTime, Instant.now()));
             session.log().publishDelivered(passed);
         }
         if (looks || passed != null) {

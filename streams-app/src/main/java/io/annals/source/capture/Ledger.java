@@ -35,8 +35,9 @@ import java.util.stream.Stream;
  * @param begun whether a record has come, after which the source must keep its log from there on
  * @param snapshotted the tables whose whole snapshot an earlier Annals has put in Kafka, until they have entries of their own
  * @param gap why changes were lost before this generation; empty for the first
+ * @param server for MySQL and MariaDB, the server_id of the server whose binary log the positions are in; empty if that is not known
  */
-record Ledger(String source, String generation, boolean begun, Set<String> snapshotted, String gap) {
+record Ledger(String source, String generation, boolean begun, Set<String> snapshotted, String gap, String server) {
     private static final long FORMAT = 1;
     private static final long TABLE_FORMAT = 2;
     private static final ObjectMapper JSON = JsonMapper.builder()
@@ -52,11 +53,15 @@ record Ledger(String source, String generation, boolean begun, Set<String> snaps
     static final String KEY = "ledger";
 
     static Ledger fresh(String source, String gap) {
-        return new Ledger(source, UUID.randomUUID().toString(), false, Set.of(), gap);
+        return new Ledger(source, UUID.randomUUID().toString(), false, Set.of(), gap, "");
     }
 
     Ledger begin() {
-        return new Ledger(source, generation, true, snapshotted, gap);
+        return new Ledger(source, generation, true, snapshotted, gap, server);
+    }
+
+    Ledger on(String otherServer) {
+        return new Ledger(source, generation, begun, snapshotted, gap, otherServer);
     }
 
     boolean hasSnapshot(SourceTable table) {
@@ -69,7 +74,8 @@ record Ledger(String source, String generation, boolean begun, Set<String> snaps
                 generation,
                 begun,
                 tables.stream().map(SourceTable::toString).collect(toSet()),
-                gap);
+                gap,
+                server);
     }
 
     byte[] encode() {
@@ -92,6 +98,7 @@ record Ledger(String source, String generation, boolean begun, Set<String> snaps
     static Ledger decode(byte[] stored) {
         Map<Object, Object> fields = fields(stored, FORMAT);
         fields.putIfAbsent("gap", "");
+        fields.putIfAbsent("server", "");
         if (Stream.of("source", "generation", "begun").anyMatch(name -> fields.get(name) == null)
                 || !(fields.get("snapshotted") instanceof List)) {
             throw tooNew();

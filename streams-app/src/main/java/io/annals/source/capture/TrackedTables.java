@@ -1,9 +1,8 @@
 package io.annals.source.capture;
 
-import io.annals.base.HistoryId;
-import java.util.HashSet;
 import static java.util.stream.Collectors.toSet;
 
+import io.annals.base.HistoryId;
 import io.annals.base.Outage;
 import io.annals.base.Problem;
 import io.annals.config.HistoryConfig;
@@ -26,6 +25,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -193,7 +193,7 @@ final class TrackedTables {
         return new Repairs(table, look, settings.maxMendBytes(), (kind, detail) -> {
             services.messages().say((kind == Incident.Kind.GAP ? "changes may be lost: " : "") + detail);
             Incident incident = Incident.now(kind.label() + "-" + table.nextIncidentId(), kind, detail);
-concerned(table).forEach(history -> log.record(history, incident));
+            concerned(table).forEach(history -> log.record(history, incident));
         });
     }
 
@@ -206,7 +206,9 @@ concerned(table).forEach(history -> log.record(history, incident));
     void endGaps(Instant end) {
         Set<HistoryId> whole = new HashSet<>();
         Set<HistoryId> waiting = new HashSet<>();
-        present().forEach(table -> (table.snapshot() == null && table.trouble() == null ? whole : waiting).addAll(concerned(table).stream().map(HistoryConfig::id).toList()));
+        present()
+                .forEach(table -> (table.snapshot() == null && table.trouble() == null ? whole : waiting)
+                        .addAll(concerned(table).stream().map(HistoryConfig::id).toList()));
         whole.removeAll(waiting);
         log.endGaps(whole, end);
     }

@@ -185,14 +185,21 @@ public final class TrackedTable {
         boolean restarted = !versions.isEmpty() && !generation.equals(next);
         generation = next;
         if (restarted) {
-            readUpTo = null;
+            forgetPositions();
+        }
+        return restarted;
+    }
+
+    /** For a log whose positions cannot be compared with those so far. Every change in it is taken to have the latest version. */
+    public void forgetPositions() {
+        readUpTo = null;
+        keysInDoubtUntil = 0;
+        if (!versions.isEmpty()) {
             TableVersion last = latest();
             versions.clear();
             versions.add(
                     new TableVersion(0, last.table(), last.identity(), last.columns(), last.lastNumber(), last.key()));
-            keysInDoubtUntil = 0;
         }
-        return restarted;
     }
 
     /** Ties the table to a generation that reads on in the same log, and has missed nothing of the table. */

@@ -26,8 +26,10 @@ public final class ExportFuzzTarget {
     public static void fuzzerTestOneInput(byte[] bytes) throws IOException {
         String ending = bytes.length == 0 ? ".csv" : bytes[0] == 'P' ? ".parquet" : bytes[0] == '{' ? ".jsonl" : ".csv";
         Path file = Files.write(Files.createTempFile("annals-fuzz", ending), bytes);
-        HistoryConfig history = CONFIG.histories().get(bytes.length % CONFIG.histories().size());
-        try (Build build = new Build(CONFIG, List.of(history), Build.Format.CSV, NOWHERE, Messages.none(), place -> {})) {
+        HistoryConfig history =
+                CONFIG.histories().get(bytes.length % CONFIG.histories().size());
+        try (Build build =
+                new Build(CONFIG, List.of(history), Build.Format.CSV, NOWHERE, Messages.none(), place -> {})) {
             build.read(List.of(new Export(Instant.ofEpochSecond(2_000_000_000), List.of(file))), false);
             build.finish();
         } catch (Problem refused) {

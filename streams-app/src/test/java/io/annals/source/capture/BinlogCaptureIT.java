@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.annals.kafka.Topic;
 import io.annals.postgres.Sql;
 import io.annals.testing.BinlogServer;
@@ -22,6 +23,8 @@ import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -156,6 +159,38 @@ class BinlogCaptureIT {
             assertThat(app.query("SELECT concat(id, n, operation) FROM history.t ORDER BY id, valid_from, version_seq"))
                     .containsExactly("10R", "10M", "20R", "25R");
             assertThat(app.annals("verify", "--source", server.url()).status()).isZero();
+        }
+    }
+
+    /** The same server under another id stands for the replica. MariaDB always has GTIDs, and this MySQL has none. */
+    @ParameterizedTest
+    @CsvSource({"mariadb, mariadbd, mariadb.MariaDbConnector, 0", "mysql, mysqld, mysql.MySqlConnector, 1"})
+    void afterAFailoverNoRowIsSkippedAndWithoutGtidsThereIsAGap(
+            String scheme, String program, String connector, int gaps) throws Exception {
+        try (BinlogServer server = new BinlogServer(scheme, Tools.find(program), folder);
+                Connection source = server.connect();
+                Deployment app = new Deployment(folder)) {
+            Sql.execute(source, "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1)");
+            configure(app, server, connector, "{name: t, topic: $.shop.t}");
+            app.caughtUp();
+            // As if it had stopped within a transaction that has more events on this server than on the next.
+            List<ConsumerRecord<byte[], byte[]>> offsets = app.records("capture.offsets");
+            ConsumerRecord<byte[], byte[]> last = offsets.get(offsets.size() - 1);
+            ObjectNode within = ((ObjectNode) Ran.parse(new String(last.value(), UTF_8)))
+                    .put("event", 50)
+                    .put("row", 1);
+            app.send(new ProducerRecord<>(last.topic(), last.key(), Deployment.bytes(within.toString())));
+            app.flush();
+            Sql.execute(
+                    source,
+                    "SET GLOBAL server_id = 2; INSERT INTO t VALUES (2, 2), (3, 3); DELETE FROM t WHERE id = 1");
+
+            assertThat(app.caughtUp()).contains("the source is now the server 2, in place of 1");
+
+            assertThat(app.query("SELECT id FROM history.t_current ORDER BY id"))
+                    .containsExactly("2", "3");
+            assertThat(app.query("SELECT detail FROM history.annals_incidents WHERE kind = 'gap'"))
+                    .hasSize(gaps);
         }
     }
 

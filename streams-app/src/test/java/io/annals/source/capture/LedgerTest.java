@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LedgerTest {
     private static final String STORED =
             "{'format':1,'source':'annals_shop','generation':'g','begun':true,'snapshotted':['public.t']}";
-    private static final Ledger LEDGER = new Ledger("annals_shop", "g", true, Set.of("public.t"), "");
+    private static final Ledger LEDGER = new Ledger("annals_shop", "g", true, Set.of("public.t"), "", "");
 
     private static Ledger decode(String stored) {
         return Ledger.decode(Deployment.bytes(Events.json(stored)));
@@ -36,12 +36,12 @@ class LedgerTest {
     @Test
     void theFirstFormatIsWritten() {
         assertThat(fields(new String(LEDGER.encode(), UTF_8)))
-                .containsExactlyInAnyOrder(fields(Events.json(STORED.replace("}", ",'gap':''}"))));
+                .containsExactlyInAnyOrder(fields(Events.json(STORED.replace("}", ",'gap':'','server':''}"))));
     }
 
     @Test
     void whatIsWrittenIsReadBack() {
-        Ledger fresh = Ledger.fresh("1000000007", "the slot was lost");
+        Ledger fresh = Ledger.fresh("1000000007", "the slot was lost").on("2");
         Ledger later = fresh.begin()
                 .withSnapshots(
                         List.of(new SourceTable("public", "t"), new SourceTable("Größe", "a \"b\"\n\uD83D\uDE00")));

@@ -1,7 +1,7 @@
 package io.annals.source.capture;
 
-import static org.awaitility.Awaitility.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.annals.testing.Deployed;
 import io.annals.testing.Deployment;
@@ -163,8 +163,9 @@ class TableMigrationsIT {
         source.settle();
         source.assertEqual("id, v");
         source.assertIncident("gap", "not been captured for a while");
-        await().untilAsserted(() -> assertThat(app.query(
-                        "SELECT source_to >= (SELECT valid_from FROM history.t WHERE v = 'meanwhile') FROM history.annals_incidents WHERE kind = 'gap'"))
+        await().untilAsserted(() -> assertThat(
+                        app.query(
+                                "SELECT source_to >= (SELECT valid_from FROM history.t WHERE v = 'meanwhile') FROM history.annals_incidents WHERE kind = 'gap'"))
                 .as("the gap lasts until the table has been read again")
                 .containsExactly("t"));
 
