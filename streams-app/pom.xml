@@ -363,7 +363,8 @@
                     <artifactItem>
                       <groupId>io.debezium</groupId>
                       <artifactId>debezium-connector-mongodb</artifactId>
-                      <version>3.6.1.Final</version>
+                      <!-- Kafka 4.4's worker cannot validate 3.6's config. -->
+                      <version>3.5.0.Final</version>
                       <type>tar.gz</type>
                       <classifier>plugin</classifier>
                       <outputDirectory>${project.build.directory}/plugins</outputDirectory>

@@ -30,7 +30,7 @@ final class MongoServer implements AutoCloseable {
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve("mongodb.log").toFile())
                 .start();
-        client = MongoClients.create(url());
+        client = MongoClients.create(url("directConnection=true"));
         try {
             MongoDatabase admin = client.getDatabase("admin");
             admin.runCommand(Document.parse("{replSetInitiate: {_id: 'one', members: [{_id: 0, host: '%s:%d'}]}}"
@@ -43,7 +43,11 @@ final class MongoServer implements AutoCloseable {
     }
 
     String url() {
-        return "mongodb://" + Loopback.HOST + ":" + port + "/?directConnection=true";
+        return url("replicaSet=one");
+    }
+
+    private String url(String option) {
+        return "mongodb://" + Loopback.HOST + ":" + port + "/?" + option;
     }
 
     /** Runs a command, in extended JSON, in the database shop. */

@@ -211,7 +211,7 @@ final class MySqlSource implements Source, AutoCloseable {
                     () -> Sql.isTrue(replica::connect, "SELECT gtid_subset('" + committed + "', @@gtid_executed)"));
             former.program.kill();
             Sql.execute(replica::connect, "STOP REPLICA", "RESET REPLICA ALL");
-            primary = 1 - primary;
+            primary = servers.indexOf(replica);
         } finally {
             writers.unlock();
         }

@@ -31,7 +31,8 @@ public final class Restoration implements StateRestoreListener {
 
     @Override
     public void onBatchRestored(TopicPartition partition, String store, long reached, long records) {
-        spans.computeIfPresent(partition, (unused, span) -> new Span(span.from, reached, span.until));
+        spans.computeIfPresent(
+                partition, (unused, span) -> new Span(span.from, Math.max(span.reached, reached), span.until));
     }
 
     @Override

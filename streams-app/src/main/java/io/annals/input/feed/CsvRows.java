@@ -70,7 +70,7 @@ public final class CsvRows {
             explain(name, line, failure);
             throw failure;
         }
-        while (header.get(header.size() - 1).isEmpty()) {
+        while (header.size() > 1 && header.get(header.size() - 1).isEmpty()) {
             header.remove(header.size() - 1);
         }
     }

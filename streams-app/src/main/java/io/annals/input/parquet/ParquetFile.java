@@ -4,15 +4,21 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.annals.base.Problem;
+import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.commons.io.input.BoundedInputStream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.Util;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
@@ -29,6 +35,7 @@ final class ParquetFile implements Closeable {
     private static final String ENCRYPTED_MAGIC = "PARE";
 
     private final String name;
+    private final Path file;
     private final ParquetFileReader reader;
     private int nextGroup;
     private long leftInGroup;
@@ -36,6 +43,7 @@ final class ParquetFile implements Closeable {
 
     ParquetFile(String name, Path file) throws IOException {
         this.name = name;
+        this.file = file;
         long size = Files.size(file);
         checkEnds(file, size);
         ParquetReadOptions options = ParquetReadOptions.builder(new PlainParquetConfiguration())
@@ -127,9 +135,34 @@ final class ParquetFile implements Closeable {
     private void readGroup(int index) throws IOException {
         leftInGroup = reader.getRowGroups().get(index).getRowCount();
         if (leftInGroup != 0) {
+            checkPages(reader.getRowGroups().get(index));
             records = new ColumnIOFactory(reader.getFileMetaData().getCreatedBy())
                     .getColumnIO(schema())
                     .getRecordReader(reader.readRowGroup(index), new RawRecords(schema()));
+        }
+    }
+
+    /** The library takes as much memory as a page says that it needs, so one damaged number would exhaust the heap. */
+    private void checkPages(BlockMetaData group) throws IOException {
+        try (SeekableByteChannel channel = Files.newByteChannel(file)) {
+            for (ColumnChunkMetaData chunk : group.getColumns()) {
+                long next = chunk.getStartingPos();
+                for (long values = 0; values < chunk.getValueCount(); ) {
+                    BoundedInputStream bytes = BoundedInputStream.builder()
+                            .setInputStream(new BufferedInputStream(Channels.newInputStream(channel.position(next))))
+                            .get();
+                    PageHeader page = Util.readPageHeader(bytes);
+                    next += bytes.getCount() + page.getCompressed_page_size();
+                    if (next > channel.size() || page.getUncompressed_page_size() > chunk.getTotalUncompressedSize()) {
+                        throw new IllegalStateException("a page is larger than its column");
+                    }
+                    values += page.isSetData_page_header()
+                            ? page.getData_page_header().getNum_values()
+                            : page.isSetData_page_header_v2()
+                                    ? page.getData_page_header_v2().getNum_values()
+                                    : 0;
+                }
+            }
         }
     }
 

@@ -81,12 +81,14 @@ final class BinlogCapture {
      * Only GTIDs mean the same on two servers. Debezium would also skip as many events and rows as it has read of its last
      * transaction, but a replica logs that in other events, so the skipping would take rows that were never sent.
      */
-    private Ledger afterFailover(Ledger ledger, String server) {
+    private Ledger afterFailover(Ledger ledger, String server) throws SQLException {
         CaptureLog log = session.log();
         String change = "the source is now the server " + server + ", in place of " + ledger.server();
-        if (log.offset()
-                .filter(offset -> offset.get("gtids") instanceof String gtids && !gtids.isBlank())
-                .isEmpty()) {
+        // The offset keeps the GTIDs of a server that has had them once.
+        if (!source.hasGtids()
+                || log.offset()
+                        .filter(offset -> offset.get("gtids") instanceof String gtids && !gtids.isBlank())
+                        .isEmpty()) {
             return Ledger.fresh(serverId, change + ", and has no GTIDs to find the place in its log by");
         }
         messages.say(change + ", so its last transaction is read again");

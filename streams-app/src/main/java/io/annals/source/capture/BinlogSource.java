@@ -92,6 +92,12 @@ final class BinlogSource implements AutoCloseable {
         return Sql.texts(connection, "SELECT @@global.server_id").get(0);
     }
 
+    /** MariaDB has no such setting, and always has them. */
+    boolean hasGtids() throws SQLException {
+        return Sql.query(connection, row -> row.getString(2), "SHOW GLOBAL VARIABLES LIKE 'gtid_mode'").stream()
+                .allMatch("ON"::equals);
+    }
+
     /** Whether the server turns the names of tables into lower case, however a statement writes them. */
     boolean storesLowerCase() throws SQLException {
         return Sql.isTrue(connection, "SELECT @@lower_case_table_names = 1");

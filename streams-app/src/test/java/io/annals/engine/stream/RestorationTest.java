@@ -21,6 +21,8 @@ class RestorationTest {
 
         restoration.onRestoreSuspended(other, "keys", 50);
         restoration.onRestoreStart(other, "keys", 50, 300);
+        // What is left never exceeds the total, whatever offset a batch reports.
+        restoration.onBatchRestored(other, "keys", 0, 0);
         assertThat(List.of(restoration.left(), restoration.total())).containsExactly(250L, 250L);
     }
 }

@@ -201,6 +201,13 @@ class ExportsTest {
     }
 
     @Test
+    void aHeaderOfNothingButOddSpacesIsRefused() throws IOException {
+        save("1.csv", "\u3000\n1\n");
+
+        assertThat(build("").err()).contains("its header has a column with no name");
+    }
+
+    @Test
     void acceptLetsOneExtractThrough() throws IOException {
         save("1.csv", ids(0, 40));
         save("2.csv", ids(0, 20));

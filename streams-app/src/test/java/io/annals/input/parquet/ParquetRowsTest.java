@@ -155,6 +155,13 @@ class ParquetRowsTest {
     }
 
     @Test
+    void aPageThatClaimsMoreThanTheFileHasIsRefusedBeforeMemoryIsTaken() throws Exception {
+        Path file = Files.copy(Path.of("src/test/resources/fuzz/huge-page.parquet"), folder.resolve("t.parquet"));
+
+        assertRefused(file, "is corrupt: a page is larger than its column");
+    }
+
+    @Test
     void theFormsOfOlderWritersAreRead() throws Exception {
         Path file = write("""
                 required int96 spark; required fixed_len_byte_array(2) half (FLOAT16); required binary amount (DECIMAL(5,2));

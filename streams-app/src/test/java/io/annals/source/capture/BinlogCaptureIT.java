@@ -162,7 +162,7 @@ class BinlogCaptureIT {
         }
     }
 
-    /** The same server under another id stands for the replica. MariaDB always has GTIDs, and this MySQL has none. */
+    /** The same server under another id stands for the replica. MariaDB always has GTIDs. */
     @ParameterizedTest
     @CsvSource({"mariadb, mariadbd, mariadb.MariaDbConnector, 0", "mysql, mysqld, mysql.MySqlConnector, 1"})
     void afterAFailoverNoRowIsSkippedAndWithoutGtidsThereIsAGap(
@@ -170,6 +170,11 @@ class BinlogCaptureIT {
         try (BinlogServer server = new BinlogServer(scheme, Tools.find(program), folder);
                 Connection source = server.connect();
                 Deployment app = new Deployment(folder)) {
+            if (gaps > 0) {
+                Sql.execute(
+                        source,
+                        "SET GLOBAL gtid_mode = ON_PERMISSIVE; SET GLOBAL gtid_mode = OFF_PERMISSIVE; SET GLOBAL gtid_mode = OFF");
+            }
             Sql.execute(source, "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1)");
             configure(app, server, connector, "{name: t, topic: $.shop.t}");
             app.caughtUp();
