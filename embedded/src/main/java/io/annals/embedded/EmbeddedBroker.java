@@ -49,7 +49,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         int port = Loopback.freePort(last.matches("\\d{1,5}") ? Integer.parseInt(last) : 0);
         Files.writeString(portFile, port + "\n");
         String address = Loopback.HOST + ":" + port;
-        Properties settings = settings(log, address);
+        Properties settings = settings(log, address, Loopback.freePortBeside(port));
         adjust.accept(settings);
         return new EmbeddedBroker(new KafkaNode(KafkaConfig.fromProps(settings, false)), address);
     }
@@ -86,8 +86,8 @@ public final class EmbeddedBroker implements AutoCloseable {
         }
     }
 
-    private static Properties settings(Path log, String address) throws IOException {
-        String controller = Loopback.HOST + ":" + Loopback.freePort(0);
+    private static Properties settings(Path log, String address, int controllerPort) {
+        String controller = Loopback.HOST + ":" + controllerPort;
         Properties settings = new Properties();
         settings.put("process.roles", "broker,controller");
         settings.put("node.id", Integer.toString(NODE));

@@ -10,6 +10,12 @@ public final class Loopback {
 
     private Loopback() {}
 
+    /** A free port other than this one, which may be free too for now. */
+    static int freePortBeside(int chosen) throws IOException {
+        int port = freePort(0);
+        return port == chosen ? freePortBeside(chosen) : port;
+    }
+
     /** The preferred port if it is free, else any free one. */
     public static int freePort(int preferred) throws IOException {
         try (ServerSocket socket = new ServerSocket(preferred, 1, InetAddress.getLoopbackAddress())) {

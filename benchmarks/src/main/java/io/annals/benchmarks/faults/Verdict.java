@@ -8,7 +8,10 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,11 +61,27 @@ final class Verdict {
             Checker.Result result = compare(model, model.history(), rows, rounds, null);
             if (counts) {
                 tell(result);
-                // Extracts go on while the source rests, but change nothing.
-                add(
-                        "topic_versions_off_by",
-                        rig.topics().versionsOffBy(model, rows.lines().count()));
+                compareTopic(model);
             }
+        }
+    }
+
+    /** Extracts go on while the source rests, and each changes its row 0. So a count holds only if the next look gives it too. */
+    private void compareTopic(Model model) throws Exception {
+        Deque<List<Long>> looks = new ArrayDeque<>();
+        Wait.until("the topic of " + model.history() + " to hold still", () -> {
+            long rows =
+                    Long.parseLong(Sql.text(rig.history::connect, "SELECT count(*) FROM history." + model.history()));
+            List<Long> look = List.of(rows, rig.topics().versionsOffBy(model, rows));
+            boolean isSame = look.equals(looks.peek());
+            looks.push(look);
+            Wait.pause(Duration.ofMillis(isSame ? 0 : 1500));
+            return isSame;
+        });
+        long off = looks.element().get(1);
+        add("topic_versions_off_by", off);
+        if (off > 0) {
+            Progress.say("WRONG: the topic of " + model.history() + " is off by " + off);
         }
     }
 

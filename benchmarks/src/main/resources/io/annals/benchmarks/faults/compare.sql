@@ -29,7 +29,7 @@ SELECT 'lost' AS kind, id, stamp, committed_from AS at, deletes,
 FROM expected e, allowance WHERE NOT EXISTS (SELECT FROM versions v WHERE (v.id, v.rank) = (e.id, e.rank) AND is_original);
 
 INSERT INTO findings
-SELECT CASE WHEN rank IS NOT NULL AND NOT corrects AND valid_to = valid_from THEN 'repeated_zero_length' ELSE 'doubled' END, id, stamp, valid_from, is_deleted,
+SELECT CASE WHEN (rank IS NOT NULL OR is_deleted) AND NOT corrects AND valid_to = valid_from THEN 'repeated_zero_length' ELSE 'doubled' END, id, stamp, valid_from, is_deleted,
        CASE WHEN (rank IS NOT NULL AND in_mend)
               OR (is_deleted AND id IN (SELECT id FROM findings WHERE deletes AND cover = 'incident')) THEN 'incident' END
 FROM versions WHERE NOT is_original;

@@ -29,6 +29,7 @@ class LinkTest {
             client.setSoTimeout(0);
             assertThat(client.getInputStream().read()).isOne();
 
+            link.cut(Set.of(Link.Way.values()));
             link.mend(true);
             assertThatThrownBy(() -> client.getInputStream().read()).hasMessageContaining("reset");
         }

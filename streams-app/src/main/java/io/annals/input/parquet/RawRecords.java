@@ -85,6 +85,8 @@ final class RawRecords extends RecordMaterializer<List<?>> {
 
         @Override
         public void addBinary(Binary value) {
+            // This throws if its stated length runs past its page, while that still counts as damage to the file.
+            value.toByteBuffer();
             parent.accept(value);
         }
 

@@ -154,11 +154,12 @@ class ParquetRowsTest {
         assertRefused(Files.write(file, whole), "is corrupt");
     }
 
-    @Test
-    void aPageThatClaimsMoreThanTheFileHasIsRefusedBeforeMemoryIsTaken() throws Exception {
-        Path file = Files.copy(Path.of("src/test/resources/fuzz/huge-page.parquet"), folder.resolve("t.parquet"));
+    @ParameterizedTest
+    @ValueSource(strings = {"huge-page", "long-value"})
+    void aLengthThatRunsPastItsPlaceIsRefusedBeforeMemoryIsTaken(String name) throws Exception {
+        Path file = Files.copy(Path.of("src/test/resources/fuzz", name + ".parquet"), folder.resolve("t.parquet"));
 
-        assertRefused(file, "is corrupt: a page is larger than its column");
+        assertRefused(file, "is corrupt");
     }
 
     @Test
