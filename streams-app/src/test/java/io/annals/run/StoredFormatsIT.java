@@ -234,7 +234,7 @@ class StoredFormatsIT {
         app.capture("", CAPTURED_HISTORY);
 
         assertThat(app.amend("recover", "--execute").at("/histories/0/gap").asText())
-                .contains("no longer has its log");
+                .contains("cannot go back in the source's log");
         app.caughtUp();
 
         assertThat(app.query("SELECT cid || name FROM history.t_current")).containsExactly("1c");

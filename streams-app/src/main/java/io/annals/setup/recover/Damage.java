@@ -147,7 +147,7 @@ final class Damage {
         } else if (capture != null && captured && !capture.continuesTopics()) {
             return capture.reachesBack(checkpoint.source())
                     ? Optional.empty()
-                    : Optional.of("the source no longer has its log from where the table ends");
+                    : Optional.of("capture cannot go back in the source's log to where the table ends");
         }
         // Capture sends again what an older copy of its topic lacks. Another connector may not.
         return sameInput()

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds out what a loss of Kafka has left of capture, and has it go on: from its slot where that reaches back to a history's table, and else after a gap. */
 public final class CaptureRecovery implements AutoCloseable {
     private static final String GAP =
-            "Kafka was lost or put back from a backup, and the source no longer had its log from then";
+            "Kafka was lost or put back from a backup, and capture could not go back in the source's log";
 
     /**
      * A history that capture fills.
