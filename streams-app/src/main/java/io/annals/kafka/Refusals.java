@@ -6,11 +6,11 @@ import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
 
-/** Adds the remedy to a secured cluster's refusals. */
+/** Adds the remedy to a cluster's refusals. */
 public final class Refusals {
     private Refusals() {}
 
-    /** The failure as a problem, with a remedy if the cluster refused TLS, the login or an operation. */
+    /** The failure as a problem, with a remedy if the cluster refused TLS, the login, an operation or this copy's name. */
     public static Problem explain(String context, Throwable failure) {
         Problem problem = Problem.of(context, failure);
         if (ExceptionUtils.indexOfType(failure, Problem.class) >= 0) {
@@ -23,6 +23,11 @@ public final class Refusals {
         if (ExceptionUtils.indexOfType(failure, AuthenticationException.class) >= 0) {
             return remedied(
                     problem, "Check sasl.mechanism, and the user and password in sasl.jaas.config, under kafka");
+        }
+        if (Rejoins.isThrownOut(failure)) {
+            return remedied(
+                    problem,
+                    "Another copy of annals run has this one's name. Give each its own group.instance.id, and a data_dir that is no copy of another's");
         }
         return ExceptionUtils.indexOfType(failure, AuthorizationException.class) >= 0
                 ? remedied(problem, "annals topics lists the ACLs that it needs")

@@ -24,10 +24,12 @@ import io.annals.history.model.Outcome;
 import io.annals.inspect.status.Vitals;
 import io.annals.kafka.Cluster;
 import io.annals.kafka.Refusals;
+import io.annals.kafka.Rejoins;
 import io.annals.kafka.TopicSpec;
 import io.annals.run.lake.LakeJob;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -122,7 +124,8 @@ final class HistoryJob {
                 .map(own ->
                         new LakeJob(shared.services, own, history, vitals, catchUp == null ? host.instance() : null));
         try {
-            int status = attempt(this::stream);
+            Rejoins rejoins = new Rejoins(messages, InstantSource.system());
+            int status = attempt(() -> rejoins.run(this::stream));
             sideWork.close();
             resting.setRunning(history, false);
             vitals.enter(Vitals.State.STOPPED);

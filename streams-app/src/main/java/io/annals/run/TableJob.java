@@ -9,7 +9,9 @@ import io.annals.engine.load.TableLoader;
 import io.annals.inspect.status.StatusKeeper;
 import io.annals.inspect.status.Vitals;
 import io.annals.kafka.Refusals;
+import io.annals.kafka.Rejoins;
 import io.annals.kafka.Topic;
+import java.time.InstantSource;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -89,7 +91,8 @@ final class TableJob {
             loader = started;
             loading = Background.run("loader-" + history.id().kafkaName(), () -> {
                 try {
-                    started.run(instance, vitals::tableCommitted);
+                    new Rejoins(services.messages(), InstantSource.system())
+                            .run(() -> started.run(instance, vitals::tableCommitted));
                 } catch (RuntimeException failure) {
                     throw Refusals.explain(history.name() + " cannot be written to PostgreSQL", failure);
                 }

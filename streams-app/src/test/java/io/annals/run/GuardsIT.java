@@ -28,6 +28,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.commons.io.file.PathUtils;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.BeforeEach;
@@ -352,5 +353,30 @@ class GuardsIT {
             assertThat(run.exitStatus()).isOne();
             assertThat(run.output()).contains("not caught up after 2 seconds").doesNotContain("caught up;");
         }
+    }
+
+    @Test
+    @Tag("slow")
+    void aCopyThatLosesItsPlaceJoinsAgainAndOneOfTwoWithTheSameNameStops() throws Exception {
+        app.createTopic("in", 1);
+        send(1, 5);
+        Running first = app.start();
+        first.until(() -> assertThat(app.query(COUNT)).containsExactly("5"));
+        PathUtils.copyFileToDirectory(
+                app.dataDir().resolve("annals.properties"), Files.createDirectory(app.folder.resolve("twin")));
+
+        Running twin = app.start(false, "twin");
+        first.until(() -> assertThat(first.said()).contains("joining its group again"));
+        twin.stop();
+        send(2, 5);
+        first.until(() -> assertThat(app.query(COUNT)).containsExactly("10"));
+
+        Running lasting = app.start(false, "twin");
+        await().untilAsserted(
+                        () -> assertThat(first.said() + lasting.said()).contains("Another copy of annals run has"));
+        assertThat(List.of(first.stop().status(), lasting.stop().status())).contains(1);
+        send(3, 5);
+        app.caughtUp();
+        assertThat(app.query(COUNT)).containsExactly("15");
     }
 }
