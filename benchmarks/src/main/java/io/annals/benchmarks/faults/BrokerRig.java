@@ -1,16 +1,19 @@
 package io.annals.benchmarks.faults;
 
 import io.annals.benchmarks.Copy;
+import io.annals.benchmarks.Figures;
 import io.annals.benchmarks.Owned;
 import io.annals.benchmarks.Program;
 import io.annals.benchmarks.Wait;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.commons.lang3.StringUtils;
 
 /** A deployment with brokers of its own, which two copies of {@code annals run} share. */
 abstract class BrokerRig extends Rig {
@@ -71,6 +74,12 @@ abstract class BrokerRig extends Rig {
         return copy;
     }
 
+    final void offerBackfills(Model model) {
+        String journal = "faults." + model.history() + "-amend-journal";
+        offer(Fault.BACKFILL, random -> operator.backfill(model, random));
+        offer(Fault.LARGE_BACKFILL, random -> operator.backfillMany(model, random, () -> brokers.have(journal)));
+    }
+
     final void startBrokers() throws Exception {
         for (Program broker : brokers.nodes()) {
             own(broker).start();
@@ -95,6 +104,18 @@ abstract class BrokerRig extends Rig {
         for (Copy copy : copies) {
             Wait.until(copy.name() + " to be ready", copy::isReady);
         }
+    }
+
+    @Override
+    final void describe(Figures figures) throws IOException {
+        super.describe(figures);
+        long finished = 0;
+        try (DirectoryStream<Path> logs = Files.newDirectoryStream(folder, "{copy,command}-*.log")) {
+            for (Path log : logs) {
+                finished += StringUtils.countMatches(Files.readString(log), "finishing annals backfill");
+            }
+        }
+        figures.count("journals_taken_over", finished);
     }
 
     /** Without all of its data_dir, a copy also comes back under another name. */

@@ -71,6 +71,8 @@ final class Brokers implements AutoCloseable {
             transaction.state.log.min.isr=%2$d
             offsets.topic.num.partitions=3
             transaction.state.log.num.partitions=3
+            # So that an amendment of 30,000 rows needs a journal.
+            transaction.max.timeout.ms=15000
             transaction.abort.timed.out.transaction.cleanup.interval.ms=1000
             group.initial.rebalance.delay.ms=0
             broker.heartbeat.interval.ms=1000
@@ -217,6 +219,10 @@ final class Brokers implements AutoCloseable {
             }
             return records > first.get() + 100;
         });
+    }
+
+    boolean have(String topic) throws ExecutionException, InterruptedException {
+        return admin.listTopics().names().get().contains(topic);
     }
 
     List<Program> nodes() {

@@ -13,13 +13,15 @@ import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** JSON from PostgreSQL, by a Debezium of its own, through three brokers to two copies that write the table. */
+/** JSON from PostgreSQL, by a Debezium of its own, through three brokers to two copies that write the table and a lake. */
 final class ClusterRig extends BrokerRig {
     private final Program debezium;
+    private final @Nullable Lake lake;
 
     /** The programs that still run the earlier release, in the order in which they are upgraded. */
     private final Deque<Program> outdated = new ArrayDeque<>();
@@ -28,8 +30,10 @@ final class ClusterRig extends BrokerRig {
     ClusterRig(Owned owned, Path folder, long changes, boolean withoutPositions, @Nullable Path earlier)
             throws Exception {
         super(owned, folder, owned.add(new PostgresSource()), changes, 3);
-        String histories = "histories: [{name: accounts, topic: " + CHANGES
-                + ", config: {unique_key: id, change_feed: {time_col: changed_at, operation_col: op}}}]\n";
+        // The earlier release knows no lake.
+        lake = earlier == null ? new Lake(folder.resolve("lake")) : null;
+        String histories = (lake == null ? "" : lake.settings()) + "histories: [{name: accounts, topic: " + CHANGES
+                + ", config: {" + Model.CHANGE_FEED + "}}]\n";
         configure(postgres(history.port()) + histories, postgres(toHistory.port()) + histories);
         Copy spare = copy("copy-2", folder, kafkaBlock(brokers.address()) + postgres(history.port()) + histories);
         debezium = debezium(withoutPositions);
@@ -44,7 +48,7 @@ final class ClusterRig extends BrokerRig {
         offer(Fault.FREEZE_BROKER, random -> any(brokers.nodes(), random).freeze(FREEZE));
         offer(Fault.KILL_DEBEZIUM, random -> kill(debezium, random));
         offer(Fault.FREEZE_DEBEZIUM, random -> debezium.freeze(FREEZE));
-        offer(Fault.BACKFILL, operator::backfill);
+        offerBackfills(Model.PLAIN);
         offer(Fault.EXPIRE_INPUT, this::expireInput);
     }
 
@@ -100,6 +104,11 @@ final class ClusterRig extends BrokerRig {
                     copy.name() + " to be ready",
                     () -> (outdated.contains(copy.program()) && !copy.program().isAlive()) || copy.isReady());
         }
+    }
+
+    @Override
+    Optional<Lake> lake() {
+        return Optional.ofNullable(lake);
     }
 
     /** A copy of the earlier release may stop once it meets what a newer one has stored. */

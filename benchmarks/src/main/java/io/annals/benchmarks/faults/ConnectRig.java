@@ -62,6 +62,8 @@ final class ConnectRig extends BrokerRig {
         offer(Fault.FREEZE_WORKER, random -> worker.freeze(FREEZE));
         offer(Fault.FREEZE_REGISTRY, random -> registry.freeze(FREEZE));
         offer(Fault.PRUNE, operator::prune);
+        // The other history is pruned, and so takes no older changes.
+        offerBackfills(Model.VALID_TIME);
     }
 
     private static String registryBlock(int port) {

@@ -12,6 +12,8 @@ enum Fault {
     FILL_TABLE_DISK(Part.TABLE),
     REPLAY(Part.COMMANDS),
     BACKFILL(Part.COMMANDS),
+    /** It is slow. A fault that needs two parts comes only once in each pass. */
+    LARGE_BACKFILL(Part.COMMANDS, Part.INPUT),
     ERASE(Part.COMMANDS),
     PRUNE(Part.COMMANDS),
     /** It cannot tell a connector that is down from lost changes, and its manual says to make sure. */

@@ -55,6 +55,11 @@ public final class FaultRun implements Callable<Integer> {
                     "Takes the log positions out of the cluster's changes, so that the checker must find doubles.")
     private boolean withoutPositions;
 
+    @Option(
+            names = "--spoil-a-row",
+            description = "Changes a value that the checker does not compare, so that annals verify must disagree.")
+    private boolean spoilsRow;
+
     @Option(names = "--keep", description = "Keeps the logs of a run that passes, too.")
     private boolean keep;
 
@@ -96,7 +101,7 @@ public final class FaultRun implements Callable<Integer> {
         };
         rig.lake().flatMap(any -> Lake.refusal()).ifPresent(why -> skip("lake", why));
         Random random = new Random(seed);
-        Trial trial = owned.add(new Trial(rig, random));
+        Trial trial = owned.add(new Trial(rig, random, spoilsRow));
         Verdict verdict = trial.run(new Deck(kinds(rig), rig.opening(), rig::parts, random), faults, changes, rate);
         trial.describe(figures);
         return verdict;

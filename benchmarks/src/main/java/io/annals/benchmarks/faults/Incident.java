@@ -24,8 +24,9 @@ record Incident(
     private static final String ALL =
             "SELECT history, kind, noted_at, detail, source_from, source_to FROM history.annals_incidents ORDER BY noted_at";
 
-    static List<Incident> read(Connection history) throws SQLException {
-        try (Statement statement = history.createStatement();
+    static List<Incident> read(Sql.Server history) throws SQLException {
+        try (Connection connection = history.connect();
+                Statement statement = connection.createStatement();
                 ResultSet rows = statement.executeQuery(ALL)) {
             List<Incident> all = new ArrayList<>();
             while (rows.next()) {
@@ -50,6 +51,10 @@ record Incident(
     boolean isExplainedBy(List<Round> rounds) {
         return Set.of("dead_letter", "amendment").contains(kind)
                 || rounds.stream().anyMatch(round -> round.explains(kind, at));
+    }
+
+    boolean asksToCloseMore() {
+        return kind.equals("drift") && detail.contains("--max-fraction");
     }
 
     /** Whether it tells that rows have been read from the source again, and dated by that reading. */

@@ -19,6 +19,10 @@ record Lake(Path folder) {
                 : Optional.empty();
     }
 
+    String settings() {
+        return "iceberg: {warehouse: '" + folder + "', commit_every: 20s}\n";
+    }
+
     /** In the text form of COPY. */
     String rows(String history, String columns) throws IOException, InterruptedException {
         try (InputStream script = requireNonNull(Lake.class.getResourceAsStream("lake.py"))) {

@@ -19,7 +19,7 @@ enum Model {
             WHERE passes OR passed"""),
 
     /** Changes are sorted by their own date, but never across their key's delete. */
-    VALID_TIME("effective", "{order_by: valid_time, updated_at: effective}", """
+    VALID_TIME("effective", "{order_by: valid_time, updated_at: effective, " + Model.CHANGE_FEED + "}", """
             SELECT id, row_number() OVER w AS rank, CASE WHEN deletes THEN lag(stamp) OVER w ELSE stamp END AS stamp,
                    CASE WHEN deletes THEN lag(balance) OVER w ELSE balance END AS balance, operation, deletes,
                    CASE WHEN deletes THEN earliest ELSE greatest(effective, deleted) END AS earliest,
@@ -40,6 +40,9 @@ enum Model {
             FROM (SELECT *, lag(deletes, 1, true) OVER w AS was_deleted, lag(stamp) OVER w AS last_stamp, lag(balance) OVER w AS last_balance
                   FROM last_seen WINDOW w AS (PARTITION BY id ORDER BY n)) steps
             WHERE NOT (deletes AND was_deleted)""");
+
+    /** The settings by which a backfill reads the files that {@link Operator} writes. */
+    static final String CHANGE_FEED = "unique_key: id, change_feed: {time_col: changed_at, operation_col: op}";
 
     /** It names the columns by their places, so that it outlives a rename. */
     static final String QUERY =

@@ -16,20 +16,23 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.function.FailablePredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs Annals' commands as a person would: most are killed half-way first, and each is given again until it succeeds. */
 final class Operator implements AutoCloseable {
     private static final int TRIES = 10;
     private static final int KEYS_A_BACKFILL = 50;
+    private static final int MOST_VERSIONS = 600;
 
     private final Path config;
     private final Map<Model, Set<Integer>> erased = new ConcurrentHashMap<>();
     private final Deque<Instant> past = new ArrayDeque<>();
-    private final StringBuilder older = new StringBuilder();
+    private final Map<Model, StringBuilder> older = new ConcurrentHashMap<>();
     private volatile @Nullable Program running;
     private Instant pruned = Instant.EPOCH;
     private int backfilled;
@@ -63,36 +66,61 @@ final class Operator implements AutoCloseable {
     }
 
     /** Gives some of the first keys two versions from long before the snapshot. */
-    void backfill(Random random) throws Exception {
+    void backfill(Model model, Random random) throws Exception {
+        execute(random, backfillOf(model, 2));
+    }
+
+    /** So many versions go by way of a journal. The command is killed while it writes that, or publishes from it. */
+    void backfillMany(Model model, Random random, Callable<Boolean> hasJournal) throws Exception {
+        List<String> command = executed(backfillOf(model, MOST_VERSIONS));
+        kill(command, victim -> hasJournal.call(), Duration.ofMillis(random.nextInt(6000)));
+        insist(command);
+    }
+
+    private String[] backfillOf(Model model, int versions) throws IOException {
+        StringBuilder audit = older.computeIfAbsent(model, none -> new StringBuilder());
         StringBuilder rows = new StringBuilder("id,stamp,balance,effective,changed_at,op\n");
         for (int i = 0; i < KEYS_A_BACKFILL && backfilled < Accounts.FIRST; i++) {
             int id = ++backfilled;
-            for (String operation : List.of("I", "U")) {
-                long stamp = -2L * id - (operation.equals("I") ? 1 : 0);
+            for (int version = 0; version < versions; version++) {
+                String operation = version == 0 ? "I" : "U";
+                long stamp = version - (long) MOST_VERSIONS * id;
                 Instant time = Instant.parse("2020-01-01T00:00:00Z").plusSeconds(stamp);
                 rows.append("%d,%d,1.50,%s,%3$s,%s\n".formatted(id, stamp, time, operation));
-                older.append("%d\t%d\t%1$d\t1.50\t%s\t%s\t%4$s\t%4$s\t\\N\n".formatted(stamp, id, operation, time));
+                audit.append("%d\t%d\t%1$d\t1.50\t%s\t%s\t%4$s\t%4$s\t\\N\n".formatted(stamp, id, operation, time));
             }
         }
         Path file = Files.writeString(config.resolveSibling("older.csv"), rows);
-        execute(random, "backfill", Model.PLAIN.history(), "--from", file.toString());
+        return new String[] {"backfill", model.history(), "--from", file.toString()};
     }
 
     /** For a command that takes --execute. */
     void execute(Random random, String... arguments) throws Exception {
-        List<String> command =
-                Stream.concat(Stream.of(arguments), Stream.of("--execute")).toList();
+        List<String> command = executed(arguments);
         if (random.nextInt(3) > 0) {
-            try (Program victim = start(command)) {
-                // Until it has a plan, a command has only read.
-                Wait.until(
-                        command + " to act",
-                        () -> !victim.isAlive()
-                                || Files.readString(victim.log()).matches("(?s).*(plan:|recovering|lost).*"));
-                Wait.pause(Duration.ofMillis(random.nextInt(2000)));
-                killed += victim.isAlive() ? 1 : 0;
-            }
+            // Until it has a plan, a command has only read.
+            kill(
+                    command,
+                    victim -> Files.readString(victim.log()).matches("(?s).*(plan:|recovering|lost).*"),
+                    Duration.ofMillis(random.nextInt(2000)));
         }
+        insist(command);
+    }
+
+    private static List<String> executed(String... arguments) {
+        return Stream.concat(Stream.of(arguments), Stream.of("--execute")).toList();
+    }
+
+    private void kill(List<String> command, FailablePredicate<Program, Exception> hasBegun, Duration after)
+            throws Exception {
+        try (Program victim = start(command)) {
+            Wait.until(command + " to act", () -> !victim.isAlive() || hasBegun.test(victim));
+            Wait.pause(after);
+            killed += victim.isAlive() ? 1 : 0;
+        }
+    }
+
+    private void insist(List<String> command) throws IOException, InterruptedException, TimeoutException {
         for (int tries = 1; !succeeds(command); tries++) {
             if (tries == TRIES) {
                 throw new TimeoutException(command + " has failed " + TRIES + " times");
@@ -145,7 +173,7 @@ final class Operator implements AutoCloseable {
 
     /** What has been backfilled, as rows of the audit table. */
     String older(Model model) {
-        return model == Model.PLAIN ? older.toString() : "";
+        return older.getOrDefault(model, new StringBuilder()).toString();
     }
 
     int killed() {

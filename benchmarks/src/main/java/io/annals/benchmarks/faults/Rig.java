@@ -149,7 +149,7 @@ abstract class Rig {
         return ended;
     }
 
-    void describe(Figures figures) {
+    void describe(Figures figures) throws IOException {
         figures.count("commands_killed_half_way", operator.killed());
     }
 

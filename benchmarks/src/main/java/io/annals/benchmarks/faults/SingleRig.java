@@ -36,8 +36,8 @@ final class SingleRig extends Rig {
                 folder,
                 "annals",
                 disk.folder().resolve("data"),
-                "name: faults\nstate_memory: 16MB\niceberg: {warehouse: '" + lake.folder() + "', commit_every: 20s}\n"
-                        + postgres(toHistory.port()) + settings.apply(toSource),
+                "name: faults\nstate_memory: 16MB\n" + lake.settings() + postgres(toHistory.port())
+                        + settings.apply(toSource),
                 JAVA_OPTIONS);
         config = folder.resolve("annals.yml");
         withDriver(own(run.program()).command());
@@ -172,7 +172,7 @@ final class SingleRig extends Rig {
     }
 
     @Override
-    void describe(Figures figures) {
+    void describe(Figures figures) throws IOException {
         super.describe(figures);
         figures.count("power_losses_that_took_an_unsynced_write", disk.canariesLost());
     }

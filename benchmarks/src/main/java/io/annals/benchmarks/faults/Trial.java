@@ -10,8 +10,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -37,12 +39,14 @@ final class Trial implements AutoCloseable {
 
     private final Rig rig;
     private final Random random;
+    private final boolean spoilsRow;
     private final OpenRows reader = new OpenRows(Accounts.FIRST);
     private final Claims claims = new Claims();
     private final List<Client> writers = new ArrayList<>();
     private final List<Client> readers = new ArrayList<>();
     private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(Fault.Part.values().length + 1);
     private final List<Round> rounds = new ArrayList<>();
+    private final Set<Incident> answered = new HashSet<>();
     private final AtomicLong exits = new AtomicLong();
     private volatile Instant restFrom = Instant.MAX;
     private volatile Instant slowFrom = Instant.MAX;
@@ -50,9 +54,10 @@ final class Trial implements AutoCloseable {
     private Duration longestRecovery = Duration.ZERO;
     private int stops;
 
-    Trial(Rig rig, Random random) {
+    Trial(Rig rig, Random random, boolean spoilsRow) {
         this.rig = rig;
         this.random = random;
+        this.spoilsRow = spoilsRow;
     }
 
     /** Goes on until there have been so many faults and so many changes. With no number of faults, until each kind has come. */
@@ -122,8 +127,11 @@ final class Trial implements AutoCloseable {
         slowFrom = Instant.now().plus(FULL_LOAD);
         rig.atStop(() -> {
             stops++;
-            verdict.compareAtStop(Stream.concat(rounds.stream(), Stream.of(new Round(faults, from, Instant.now())))
-                    .toList());
+            // A table that has just been restored is as old as its backup, whatever the history has done.
+            if (!faults.contains(Fault.RESTORE_HISTORY_DATABASE)) {
+                verdict.compareAtStop(Stream.concat(rounds.stream(), Stream.of(new Round(faults, from, Instant.now())))
+                        .toList());
+            }
             return true;
         });
         List<Future<Fault>> striking = new ArrayList<>();
@@ -171,12 +179,23 @@ final class Trial implements AutoCloseable {
             }
         }
         if (asksStatus && rig.keepsStatus()) {
-            awaitTrue(
-                    "the status to catch up",
-                    "SELECT count(*) = " + rig.models().size()
-                            + " FROM history.annals_status WHERE complete_through >= '" + now + "'");
+            String isComplete = "SELECT count(*) = " + rig.models().size()
+                    + " FROM history.annals_status WHERE complete_through >= '" + now + "'";
+            Wait.until("the status to catch up", () -> {
+                reconcileWhereAsked();
+                return Sql.isTrue(rig.history::connect, isComplete);
+            });
         }
         caughtUp = now;
+    }
+
+    /** A mend that would close many keys waits for a person, as when a gap has hidden a truncate. */
+    private void reconcileWhereAsked() throws Exception {
+        for (Incident incident : Incident.read(rig.history::connect)) {
+            if (incident.asksToCloseMore() && answered.add(incident)) {
+                rig.operator.execute(random, "reconcile", incident.history(), "--max-fraction", "1");
+            }
+        }
     }
 
     private void awaitTrue(String awaited, String query) throws InterruptedException, TimeoutException {
@@ -186,6 +205,9 @@ final class Trial implements AutoCloseable {
     private void compare(Verdict verdict) throws Exception {
         awaitTables(true);
         readers.forEach(Client::close);
+        if (spoilsRow) {
+            Sql.execute(rig.history::connect, "UPDATE history.accounts SET kafka_offset = -1 WHERE id = 1");
+        }
         verdict.compareTables(rounds, true);
         verdict.checkIncidents(rounds);
         Lake lake = rig.lake().filter(any -> Lake.refusal().isEmpty()).orElse(null);

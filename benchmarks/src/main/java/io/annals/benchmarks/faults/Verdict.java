@@ -140,12 +140,7 @@ final class Verdict {
     }
 
     private List<Incident> incidents() throws SQLException {
-        if (!rig.keepsStatus()) {
-            return List.of();
-        }
-        try (Connection history = rig.history.connect()) {
-            return Incident.read(history);
-        }
+        return rig.keepsStatus() ? Incident.read(rig.history::connect) : List.of();
     }
 
     void checkIncidents(List<Round> rounds) throws SQLException {
