@@ -27,7 +27,6 @@ public record RowFilter(
         Map<String, String> conditions,
         @Nullable String sort,
         boolean descending) {
-    public static final RowFilter ALL = new RowFilter(null, Map.of(), null, false);
     /** What a condition's name starts with, before a dot. */
     public static final List<String> TESTS = List.of("is", "not", "has", "min", "max", "null");
 

@@ -90,7 +90,7 @@ function lifeline(stretches, now) {
       return h(`a.${!version ? 'none' : version.is_deleted ? 'dead' : 'live'}${mark ? '.marked' : ''}`,
         {href, title, 'aria-label': title, tabindex: -1, style: {flexGrow: 1 + 1000 * lengths[i] / whole}});
     }).reverse()),
-    h('div.axis', {}, h('span', {}, spell(stretches.at(-1).from).slice(0, 19)), h('span', {}, spell(stretches[0].to ?? 'now').slice(0, 19))));
+    h('div.axis', {}, h('span', {}, second(stretches.at(-1).from)), h('span', {}, second(stretches[0].to ?? 'now'))));
 }
 
 /** The versions with the gaps between them. */

@@ -370,7 +370,10 @@ class ExplorerIT {
                             .send(
                                     served.config.history("t"),
                                     "rows",
-                                    table -> Sheet.of(table, new RowsAsOf(table, at(23), null, RowFilter.ALL)),
+                                    table -> Sheet.of(
+                                            table,
+                                            new RowsAsOf(
+                                                    table, at(23), null, new RowFilter(null, Map.of(), null, false))),
                                     null))
                     .hasMessageContaining("can have 2 lines");
         }
