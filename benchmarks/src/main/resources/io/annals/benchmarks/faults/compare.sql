@@ -20,6 +20,12 @@ FROM (SELECT a.*, rank, e.operation AS wanted, earliest, latest, follows_gap,
 
 ANALYZE expected, versions;
 
+-- Kafka can be lost when the table has only part of an extract. Without the row 0, its values can only be shown to be the source's.
+CREATE TEMP TABLE from_partial_extract AS
+SELECT DISTINCT id, stamp FROM versions v JOIN audit a USING (id, stamp, balance)
+WHERE rank IS NULL AND coalesce(a.earliest <= valid_from, true) AND EXISTS (SELECT FROM gaps WHERE span @> valid_from)
+  AND EXISTS (SELECT FROM actual WHERE id = 0) AND valid_from NOT IN (SELECT valid_from FROM actual WHERE id = 0);
+
 -- A tombstone has the values of the version that it closes, so it looks different if that one is lost or out of place.
 CREATE TEMP TABLE findings AS
 SELECT 'lost' AS kind, id, stamp, committed_from AS at, deletes,
@@ -30,7 +36,7 @@ FROM expected e, allowance WHERE NOT EXISTS (SELECT FROM versions v WHERE (v.id,
 
 INSERT INTO findings
 SELECT CASE WHEN (rank IS NOT NULL OR is_deleted) AND NOT corrects AND valid_to = valid_from THEN 'repeated_zero_length' ELSE 'doubled' END, id, stamp, valid_from, is_deleted,
-       CASE WHEN (rank IS NOT NULL AND in_mend)
+       CASE WHEN (rank IS NOT NULL AND in_mend) OR (rank IS NULL AND (id, stamp) IN (TABLE from_partial_extract))
               OR (is_deleted AND id IN (SELECT id FROM findings WHERE deletes AND cover = 'incident')) THEN 'incident' END
 FROM versions WHERE NOT is_original;
 

@@ -153,6 +153,9 @@ class CheckerTest {
             VALID_TIME | 40 40, 1 7 4 I 40              | 40 50, 1 7 4 I 50                                         |                         | {misdated=1}
             EXTRACT    | 1 4 -2 U 25 45, 1 4 -2 D       | 1 3 1 U 25 45, 1 3 1 D                                    |                         | {doubled=2, lost=2}
             EXTRACT    | 01 25, 1 4 -2 U 25             | 01 26, 1 4 -2 U 26                                        |                         | {misdated=1}
+            EXTRACT    | 1 1 0 R 01 25                  | 1 1 0 R 01 15, 1 3 1 U 15 25                              | gap 12 20               | {covered_by_incident=1}
+            EXTRACT    | 1 1 0 R 01 25                  | 1 1 0 R 01 15, 1 3 1 U 15 25                              | gap 16 20               | {doubled=1}
+            EXTRACT    | 1 1 0 R 01 25                  | 1 1 0 R 01 15, 1 5 3 U 15 25                              | gap 12 20               | {doubled=1}
             """)
     void findsWhatIsPlantedAndNothingElse(Model model, String right, String planted, String cover, String found)
             throws Exception {
