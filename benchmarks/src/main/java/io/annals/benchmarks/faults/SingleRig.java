@@ -147,6 +147,10 @@ final class SingleRig extends Rig {
         if (parts.contains(Fault.Part.COMMANDS)) {
             parts.add(Fault.Part.COPIES);
         }
+        // A rename in a gap of a binary log needs a person's renamed_cols, so it must not meet a recover.
+        if (fault == Fault.MIGRATE && source instanceof MySqlSource) {
+            parts.add(Fault.Part.COMMANDS);
+        }
         return parts;
     }
 

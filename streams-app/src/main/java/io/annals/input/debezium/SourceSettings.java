@@ -191,7 +191,7 @@ public record SourceSettings(
     /** Returns one of these former columns that omit_cols names. Under {@code columns} there is none, since no new column is stored. */
     public Optional<String> omittedAmong(List<String> gone) {
         return gone.stream()
-                .filter(name -> columns.isEmpty() && storedName(name, gone).isEmpty())
+                .filter(name -> columns.isEmpty() && isOmitted(name, gone))
                 .findFirst();
     }
 
@@ -222,11 +222,15 @@ public record SourceSettings(
                                 Names.match(column.getValue(), sourceColumns).equals(Optional.of(source)))
                         .map(column -> column.getKey().equals(column.getValue()) ? source : column.getKey())
                         .findFirst();
-        // When only case tells two columns apart and neither is named exactly, both stay out.
-        return stored.filter(name -> omitCols.stream()
-                        .noneMatch(omitted -> omitted.equals(name)
-                                || (omitted.equalsIgnoreCase(name) && !sourceColumns.contains(omitted))))
+        return stored.filter(name -> !isOmitted(name, sourceColumns))
                 .filter(name -> !stage.isShadowed(name))
                 .map(stage::nameInSql);
+    }
+
+    /** When only case tells two columns apart and neither is named exactly, both stay out. */
+    private boolean isOmitted(String name, Collection<String> sourceColumns) {
+        return omitCols.stream()
+                .anyMatch(omitted ->
+                        omitted.equals(name) || (omitted.equalsIgnoreCase(name) && !sourceColumns.contains(omitted)));
     }
 }

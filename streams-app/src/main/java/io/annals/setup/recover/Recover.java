@@ -25,7 +25,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -118,12 +117,8 @@ public final class Recover {
         if (damage.loss().isPresent()) {
             Rebuild rebuild = new Rebuild(services, damage);
             rows = rebuild.check();
-            notes.add(String.format(
-                    Locale.ROOT,
-                    "Its topic and state are made again from the %,d rows of %s, because %s. The rows and their ids stay.",
-                    rows,
-                    history.table(),
-                    damage.loss().get()));
+            notes.add("Its topic and state are made again from the " + Terminal.count(rows, "row") + " of "
+                    + history.table() + ", because " + damage.loss().get() + ". The rows and their ids stay.");
             if (!rebuild.topicsWithRecords().isEmpty()) {
                 notes.add("These topics are deleted first, so their other readers must start over: "
                         + String.join(", ", rebuild.topicsWithRecords()) + ".");
