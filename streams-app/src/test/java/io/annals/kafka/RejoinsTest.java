@@ -14,7 +14,7 @@ import org.apache.kafka.streams.errors.StreamsException;
 import org.junit.jupiter.api.Test;
 
 class RejoinsTest {
-    private static final RuntimeException THROWN_OUT = new StreamsException(new FencedInstanceIdException("replaced"));
+    private final RuntimeException thrownOut = new StreamsException(new FencedInstanceIdException("replaced"));
 
     private Instant now = Instant.EPOCH;
     private int runs;
@@ -31,14 +31,14 @@ class RejoinsTest {
 
     @Test
     void aMemberThatIsThrownOutNowAndThenGoesOn() {
-        fail(10, Duration.ofSeconds(90), THROWN_OUT);
+        fail(10, Duration.ofSeconds(90), thrownOut);
 
         assertThat(runs).isEqualTo(11);
     }
 
     @Test
     void oneThatKeepsBeingThrownOutStops() {
-        assertThatThrownBy(() -> fail(10, Duration.ofSeconds(10), THROWN_OUT)).isSameAs(THROWN_OUT);
+        assertThatThrownBy(() -> fail(10, Duration.ofSeconds(10), thrownOut)).isSameAs(thrownOut);
         assertThat(runs).isEqualTo(3);
     }
 
